@@ -1,0 +1,29 @@
+"""mmengine cannot resolve ``_base_ = 'package::path'``.
+
+It knows only a fixed table of packages, and finds them through ``pkg_resources``, which
+setuptools no longer has.
+"""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from mmengine.config import config as mmengine_config
+
+_PACKAGE_DIR = Path(__file__).parents[1]
+_INSTALLED_CONFIGS = _PACKAGE_DIR / '.mim' / 'configs'
+CONFIG_DIR = _INSTALLED_CONFIGS if _INSTALLED_CONFIGS.is_dir() else _PACKAGE_DIR.parent / 'configs'
+
+
+def enable() -> None:
+    resolve_upstream = mmengine_config.Config._get_cfg_path
+    has_pkg_resources = find_spec('pkg_resources') is not None
+
+    def resolve(base: str, filename: str) -> tuple[str, str | None]:
+        scope, separator, path = base.partition('::')
+        if separator and scope == 'rvos_mm':
+            return str(CONFIG_DIR / path), scope
+        if separator and not has_pkg_resources and (spec := find_spec(scope)) and spec.origin:
+            return str(Path(spec.origin).with_name('.mim') / 'configs' / path), scope
+        return resolve_upstream(base, filename)
+
+    mmengine_config.Config._get_cfg_path = staticmethod(resolve)

@@ -1,0 +1,36 @@
+"""mmengine's launcher, DDP wrapper and mixed precision all assume a GPU."""
+
+from typing import Any
+
+from mmengine.device import get_device
+from mmengine.dist import is_distributed
+from mmengine.model import MMDistributedDataParallel
+from mmengine.runner import Runner
+from torch import distributed, nn
+
+
+class CPUCapableRunner(Runner):
+    """mmengine's Runner, which without an accelerator runs float32 processes over gloo."""
+
+    def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        if get_device() == 'cpu' and self.launcher == 'pytorch' and not is_distributed():
+            distributed.init_process_group('gloo')
+        super().setup_env(env_cfg)
+
+    def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        if get_device() != 'cpu' or not self.distributed:
+            return super().wrap_model(model_wrapper_cfg, model)
+        find_unused = self.cfg.get('find_unused_parameters', False)
+        return MMDistributedDataParallel(
+            model, broadcast_buffers=False, find_unused_parameters=find_unused
+        )
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        wants_amp = isinstance(optim_wrapper, dict) and (
+            optim_wrapper.get('type') == 'AmpOptimWrapper'
+        )
+        if wants_amp and get_device() == 'cpu':
+            self.logger.info('Mixed precision needs a GPU, so this run trains in float32.')
+            kept = optim_wrapper.keys() - {'type', 'loss_scale', 'dtype'}
+            optim_wrapper = {key: optim_wrapper[key] for key in kept}
+        return super().build_optim_wrapper(optim_wrapper)
