@@ -1,0 +1,17 @@
+default_scope = 'rvos_mm'
+runner_type = 'RVOSRunner'
+
+default_hooks = dict(
+    logger=dict(type='LoggerHook', interval=50),
+    checkpoint=dict(type='CheckpointHook', interval=1, max_keep_ckpts=3),
+)
+env_cfg = dict(
+    mp_cfg=dict(mp_start_method='fork', opencv_num_threads=0), dist_cfg=dict(backend='nccl')
+)
+log_processor = dict(window_size=50, by_epoch=True)
+randomness = dict(seed=42, diff_rank_seed=True)
+
+load_from = None
+resume = False
+# Glob patterns of checkpoint keys that may be 'missing', 'extra' or 'misshapen'.
+allow_mismatch = dict()

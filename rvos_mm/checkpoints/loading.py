@@ -1,0 +1,75 @@
+"""Loading a detector from one of our checkpoints or a released one."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.logging import print_log
+from torch import Tensor, nn
+
+from rvos_mm.errors import CheckpointError
+
+from .files import Source, read_weights_file
+from .own_format import config_as_data, stored_config
+from .released import convert_released
+from .strict import load_strictly
+
+# Settings of a model that change neither what it computes nor how it goes on training.
+_INCIDENTAL = {'_scope_', 'pretrained', 'test_cfg', 'with_cp'}
+
+
+def load_checkpoint(
+    model: nn.Module, source: Source, config: Config, resuming: bool = False
+) -> dict[str, Any]:
+    """Load the weights in ``source`` into ``model``, built from ``config``; return the file.
+
+    Every key must fit, except those named by the config's ``allow_mismatch``. For ``resuming``,
+    the file must be a training checkpoint of this very model.
+    """
+    checkpoint = read_weights_file(source)
+    trained_with = stored_config(checkpoint, source)
+    changes = []
+    if trained_with is not None:
+        changes = list(_changes(trained_with['model'], config_as_data(config.model), 'model'))
+    if resuming and (trained_with is None or 'optimizer' not in checkpoint):
+        raise CheckpointError(
+            f'Cannot resume from {source}: it holds no rvos_mm training state. '
+            'To start a new run from its weights, set load_from.'
+        )
+    if resuming and changes:
+        raise CheckpointError(
+            f'Cannot resume from {source}, because the model has changed: {_summary(changes)}.'
+        )
+
+    weights, advice = checkpoint.get('state_dict', checkpoint), ''
+    if changes:
+        advice = f'It was trained with another model config: {_summary(changes)}.'
+    elif released := convert_released(checkpoint):
+        weights = released.weights
+        advice = f'It is a released {released.model_name} checkpoint, which fits {released.config}.'
+    if not all(isinstance(value, Tensor) for value in weights.values()):
+        raise CheckpointError(
+            f'{source} is not an rvos_mm, MTTR or FTEA checkpoint. '
+            f'It holds: {", ".join(map(str, list(weights)[:5]))}.'
+        )
+    load_strictly(model, weights, source, config.get('allow_mismatch'), advice)
+    if changes:
+        print_log(f'{source} fits this model. {advice}', logger='current', level=logging.WARNING)
+    return checkpoint
+
+
+def _changes(then: Any, now: Any, name: str) -> Iterator[str]:
+    """Describe each setting that differs between two configs."""
+    if isinstance(then, Mapping) and isinstance(now, Mapping):
+        for key in {**then, **now}:
+            if key not in _INCIDENTAL:
+                yield from _changes(then.get(key, 'unset'), now.get(key, 'unset'), f'{name}.{key}')
+    elif then != now:
+        then, now = (x.get('type', x) if isinstance(x, Mapping) else x for x in (then, now))
+        yield f'{name} was {then} and is now {now}'
+
+
+def _summary(changes: list[str], shown: int = 3) -> str:
+    rest = [f'{len(changes) - shown} more'] if len(changes) > shown else []
+    return '; '.join(changes[:shown] + rest)

@@ -1,0 +1,58 @@
+"""Our checkpoints: mmengine's layout as plain data, with a format version and the config."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from mmengine.config import Config
+from torch import Tensor
+
+from rvos_mm import __version__
+from rvos_mm.errors import CheckpointError
+
+FORMAT_VERSION = 1
+
+
+def stamp_checkpoint(checkpoint: dict[str, Any], config: Config) -> None:
+    """Bring a checkpoint that mmengine is about to save into our format, in place."""
+    # mmengine's log history pickles functions, so no safe loader could open it.
+    hub = checkpoint['message_hub']
+    hub.update(log_scalars={}, resumed_keys=dict.fromkeys(hub['runtime_info'], True))
+    checkpoint.update(_plain(checkpoint))
+    checkpoint['rvos_mm'] = {
+        'format_version': FORMAT_VERSION,
+        'package_version': __version__,
+        'config': config_as_data(config.to_dict()),
+    }
+
+
+def stored_config(checkpoint: Mapping[str, Any], source: object) -> dict[str, Any] | None:
+    """The config inside one of our checkpoints; None for anybody else's."""
+    if (stamp := checkpoint.get('rvos_mm')) is None:
+        return None
+    if stamp['format_version'] > FORMAT_VERSION:
+        raise CheckpointError(
+            f'{source} has checkpoint format {stamp["format_version"]}, but this rvos_mm reads '
+            f'up to format {FORMAT_VERSION}. Upgrade rvos_mm.'
+        )
+    return stamp['config']
+
+
+def config_as_data(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A config in JSON's types, which can be stored and compared without running it."""
+    return json.loads(json.dumps(config, default=str))
+
+
+def _plain(value: Any) -> Any:
+    """Replace config containers and NumPy values by built-in ones, at any depth."""
+    if isinstance(value, Tensor | Counter):
+        return value
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value

@@ -1,0 +1,3 @@
+from .video_swin import VideoSwin
+
+__all__ = ['VideoSwin']

@@ -1,0 +1,45 @@
+"""From a list of uint8 clips to one normalised, padded batch on the model's device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmengine.model import BaseDataPreprocessor
+from torch import Tensor
+
+from rvos_mm.errors import DataError
+from rvos_mm.registry import MODELS
+
+
+@MODELS.register_module()
+class ClipDataPreprocessor(BaseDataPreprocessor):
+    """Normalise RGB clips, then pad them with zeros at the bottom and right.
+
+    Ground truth stays on the CPU: testing never needs it on the device.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        mean: Sequence[float] = (123.675, 116.28, 103.53),
+        std: Sequence[float] = (58.395, 57.12, 57.375),
+    ) -> None:
+        super().__init__()
+        self.register_buffer('mean', torch.tensor(mean).view(3, 1, 1), persistent=False)
+        self.register_buffer('std', torch.tensor(std).view(3, 1, 1), persistent=False)
+
+    def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        """Replace ``inputs``, B clips (T, 3, height, width), by one tensor (B, T, 3, H, W)."""
+        clips: list[Tensor] = data['inputs']
+        lengths, _, heights, widths = zip(*(clip.shape for clip in clips), strict=True)
+        if len(set(lengths)) > 1:
+            # Blank frames would enter the backbone and the scores.
+            raise DataError(
+                f'Clips of {sorted(set(lengths))} frames cannot share a batch. Use batch_size=1.'
+            )
+        batch = self.mean.new_zeros(len(clips), lengths[0], 3, max(heights), max(widths))
+        for padded, clip, height, width in zip(batch, clips, heights, widths, strict=True):
+            padded[..., :height, :width] = (clip.to(batch.device) - self.mean) / self.std
+        return {**data, 'inputs': batch}

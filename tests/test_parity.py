@@ -1,0 +1,106 @@
+"""The originals' outputs on seeded weights, stage by stage."""
+
+import json
+import runpy
+
+import numpy as np
+import pytest
+import torch
+from mmengine.structures import InstanceData
+
+from rvos_mm.apis import init_model
+from rvos_mm.errors import CheckpointError
+from rvos_mm.structures import Expression, RVOSDataSample
+
+CASES = {
+    'mttr_vswin-t': ('mttr_swin-t_a2d', 22_434_824),
+    'ftea_vswin-t': ('ftea_swin-t_a2d_authors', 21_617_800),
+}
+
+
+class Case:
+    def __init__(self, name, parity_dir, folder):
+        self.name = name
+        self.seeded = runpy.run_path(str(parity_dir / 'seeded.py'))
+        self.inputs = json.loads((parity_dir / 'inputs.json').read_text())
+        self.expected = np.load(parity_dir / f'{name}.npz')
+        self.checkpoint = folder / f'{name}.pth.tar'
+        torch.save(self.seeded['checkpoint'](name), self.checkpoint)
+        self.model = init_model(CASES[name][0], self.checkpoint, device='cpu')
+
+    def frames(self, clip):
+        return self.seeded['clip'](clip['name'], clip['frames'], clip['height'], clip['width'])
+
+    def sample(self, clip):
+        masks = self.seeded['object_masks'](clip['boxes'], clip['height'], clip['width'])
+        return RVOSDataSample(
+            key_frames=list(range(clip['frames'])),
+            img_shape=(clip['height'], clip['width']),
+            expressions=[Expression('0', clip['text'], (clip['referred'],))],
+            gt_instances=InstanceData(
+                ids=list(range(len(masks))), masks=masks, visible=masks.flatten(2).any(dim=2)
+            ),
+        )
+
+    @torch.no_grad()
+    def record(self, run):
+        """Call ``run``; return its result, and the inner stages cut as in the stored outputs."""
+        seen = {}
+        hooks = [
+            getattr(self.model, name).register_forward_hook(
+                lambda module, args, output, name=name: seen.update({name: output})
+            )
+            for name in ('backbone', 'transformer', 'mask_decoder')
+        ]
+        result = run()
+        for hook in hooks:
+            hook.remove()
+        memory, queries = seen['transformer']
+        stages = {f'backbone{i}': x.transpose(1, 2)[:, :, :4] for i, x in enumerate(seen['backbone'])}
+        stages['memory'] = memory[:, :, :4]
+        stages['queries'] = queries[..., :5, :16]
+        stages['mask_features'] = seen['mask_decoder'].unflatten(0, memory.shape[:2])[:, :, :2]
+        return result, stages
+
+    def assert_equals_original(self, run, outputs):
+        assert {f'{run}/{name}' for name in outputs} == {k for k in self.expected if k.startswith(run)}
+        for name, ours in outputs.items():
+            theirs = self.expected[f'{run}/{name}']
+            assert ours.shape == theirs.shape, name
+            assert np.abs(ours.numpy() - theirs).max() <= 1e-4 * np.abs(theirs).max(), name
+
+
+@pytest.fixture(scope='module', params=CASES)
+def case(request, shared, tmp_path_factory):
+    case = Case(request.param, shared / 'parity', tmp_path_factory.mktemp('parity'))
+    yield case
+    case.checkpoint.unlink()
+
+
+def test_single_clip(case):
+    (clip,) = case.inputs['single']
+    tracks, stages = case.record(lambda: case.model.forward_clip(case.frames(clip), [clip['text']]))
+    stages |= dict(score_logits=tracks.score_logits, mask_logits=tracks.mask_logits[:, :, :5])
+    case.assert_equals_original('single', stages)
+
+
+def test_padded_batch_and_losses(case):
+    clips = case.inputs['batch']
+    preprocessor = type(case.model.data_preprocessor)(mean=[0.0] * 3, std=[1.0] * 3)
+    inputs = preprocessor(dict(inputs=[case.frames(clip) for clip in clips]))['inputs']
+    samples = [case.sample(clip) for clip in clips]
+    candidates, stages = case.record(lambda: case.model(inputs, samples, mode='tensor'))
+    losses, _ = case.record(lambda: case.model(inputs, samples, mode='loss'))
+    stages['score_logits'] = candidates.score_logits[-1]
+    stages['mask_logits'] = candidates.final_mask_logits()[:, :, :5]
+    case.assert_equals_original('batch', stages | losses)
+
+
+def test_parameter_count(case):
+    trained = sum(p.numel() for p in case.model.parameters() if p.requires_grad)
+    assert trained == CASES[case.name][1]
+
+
+def test_paper_config_refuses_the_file_and_names_the_config_that_fits(case):
+    with pytest.raises(CheckpointError, match=f'fits configs/.*/{CASES[case.name][0]}.py'):
+        init_model('ftea_swin-t_a2d', case.checkpoint)
