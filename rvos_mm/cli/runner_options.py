@@ -1,0 +1,52 @@
+"""The options that training and testing share, which are mmdet's."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+    from mmengine.runner import Runner
+
+
+def add_runner_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--work-dir', help='for logs and checkpoints (default: work_dirs/CONFIG)')
+    parser.add_argument(
+        '--cfg-options',
+        nargs='+',
+        action='extend',
+        default=[],
+        type=_override,
+        metavar='KEY=VALUE',
+        help='overrides of the config, such as train_cfg.max_epochs=2 or key="[a,b]"',
+    )
+    parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
+    parser.add_argument('--local-rank', '--local_rank', type=int, default=0, help=argparse.SUPPRESS)
+
+
+def _override(text: str) -> tuple[str, Any]:
+    from mmengine.config import DictAction
+
+    key, equals, value = text.partition('=')
+    if not equals:
+        raise argparse.ArgumentTypeError(f'{text!r} is not of the form KEY=VALUE')
+    return key, DictAction._parse_iterable(value)
+
+
+def read_config(args: argparse.Namespace) -> 'Config':
+    from rvos_mm.config import load_config
+
+    os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
+    config = load_config(args.config, dict(args.cfg_options))
+    config.launcher = args.launcher
+    default_work_dir = str(Path('work_dirs', Path(config.filename).stem))
+    config.work_dir = args.work_dir or config.get('work_dir') or default_work_dir
+    return config
+
+
+def build_runner(config: 'Config') -> 'Runner':
+    from rvos_mm.registry import RUNNERS
+
+    config.setdefault('runner_type', 'RVOSRunner')
+    return RUNNERS.build(config)

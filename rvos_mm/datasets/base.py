@@ -1,0 +1,114 @@
+"""What all readers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from mmengine.dataset import BaseDataset
+
+from rvos_mm.errors import DataError
+from rvos_mm.registry import TRANSFORMS, build_part
+from rvos_mm.structures import Expression
+
+from .clip import Clip
+
+Item = dict[str, Any]
+
+
+class ReferringDataset(BaseDataset, ABC):
+    """A list of light items, each of which a reader can turn into a :class:`Clip`.
+
+    Args:
+        data_root: The dataset's folder, as downloaded. Nothing is written to it.
+        split: The part of the dataset to read.
+        pipeline: Transforms of a clip, ending with ``PackClip``.
+        videos: Read only these videos of the split.
+        expressions_per_item: At most how many expressions share one item, and so one pass of the
+            backbone. None keeps all of a clip's expressions together.
+        exchange_texts: A control for whether a model reads the text. Each expression gets another
+            object's sentence and keeps its own masks; clips with one described object are left out.
+        **kwargs: See mmengine's ``BaseDataset``.
+    """
+
+    def __init__(
+        self,
+        data_root: str,
+        split: str,
+        pipeline: Sequence[Any] = (),
+        videos: Sequence[str] | None = None,
+        expressions_per_item: int | None = None,
+        exchange_texts: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        self.split = split
+        self.videos = [videos] if isinstance(videos, str) else videos
+        self.expressions_per_item = expressions_per_item
+        self.exchange_texts = exchange_texts
+        pipeline = [each if callable(each) else build_part(TRANSFORMS, each) for each in pipeline]
+        super().__init__(data_root=str(data_root), data_prefix={}, pipeline=pipeline, **kwargs)
+
+    @abstractmethod
+    def list_items(self) -> Iterator[Item]:
+        """Yield one item per clip: its ``expressions``, and what :meth:`read_clip` needs."""
+
+    @abstractmethod
+    def read_clip(self, item: Item) -> Clip:
+        """Read an item's frames and masks from disk."""
+
+    def load_data_list(self) -> list[Item]:
+        if not Path(self.data_root).is_dir():
+            raise DataError(
+                f'The dataset folder {self.data_root} does not exist. Set RVOS_DATA to the folder '
+                "that holds your datasets, or set the dataset's data_root."
+            )
+        items = []
+        for item in self.list_items():
+            expressions = item['expressions']
+            if self.exchange_texts:
+                expressions = _exchange_texts(expressions)
+            step = self.expressions_per_item or len(item['expressions'])
+            for start in range(0, len(expressions), step):
+                items.append({**item, 'expressions': expressions[start : start + step]})
+        if not items:
+            raise DataError(f'{self.data_root} has no samples in the split {self.split!r}.')
+        return items
+
+    def prepare_data(self, idx: int) -> Any:
+        return self.pipeline(self.read_clip(self.get_data_info(idx)))
+
+    def locate(self, *alternatives: str) -> Path:
+        """The first of some paths under the dataset's folder that exists."""
+        for alternative in alternatives:
+            if (path := Path(self.data_root, alternative)).exists():
+                return path
+        raise DataError(
+            f'{Path(self.data_root, alternatives[0])} is missing. '
+            'docs/datasets.md shows the expected layout.'
+        )
+
+    def select_videos(self, split_videos: Sequence[str]) -> list[str]:
+        """Narrow the videos of the split to those asked for."""
+        if self.videos is None:
+            return list(split_videos)
+        if unknown := sorted(set(self.videos) - set(split_videos)):
+            raise DataError(
+                f'The split {self.split!r} of {self.data_root} has no video {", ".join(unknown)}.'
+            )
+        return [video for video in split_videos if video in self.videos]
+
+
+def _exchange_texts(expressions: Sequence[Expression]) -> list[Expression]:
+    """Within each annotator's set, give each expression the text of the next object."""
+    exchanged = []
+    annotator = attrgetter('annotator')
+    for _, group in groupby(sorted(expressions, key=annotator), key=annotator):
+        members = list(group)
+        for index, expression in enumerate(members):
+            following = members[index:] + members[:index]
+            others = [other for other in following if other.object_ids != expression.object_ids]
+            if others:
+                exchanged.append(expression._replace(text=others[0].text))
+    return exchanged

@@ -1,0 +1,33 @@
+"""What a reader hands to the transforms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rvos_mm.structures import Expression
+
+
+@dataclass(frozen=True)
+class Clip:
+    """T frames with their expressions, and the N objects annotated on K of them.
+
+    Attributes:
+        frames: (T, height, width, 3) uint8 RGB.
+        key_frames: K positions in ``frames``.
+        frame_names: The dataset's names for the key frames.
+        masks: (N, K, height, width) bool.
+        visible: (N, K) bool, as annotated: an object that resizing erases is still visible.
+        ori_shape: Height and width before any transform.
+        void_masks: (K, height, width) bool, True on unlabelled pixels, or None.
+    """
+
+    video_id: str
+    frames: np.ndarray
+    key_frames: list[int]
+    frame_names: list[str]
+    expressions: list[Expression]
+    object_ids: list[int]
+    masks: np.ndarray
+    visible: np.ndarray
+    ori_shape: tuple[int, int]
+    void_masks: np.ndarray | None = None

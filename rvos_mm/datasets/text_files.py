@@ -1,0 +1,47 @@
+"""Annotation files, read so that every complaint can name its line."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rvos_mm.errors import DataError
+
+SEPARATOR = re.compile(r'[,;\t|]')
+
+
+def read_lines(path: Path, encoding: str = 'utf-8-sig') -> Iterator[tuple[str, str]]:
+    """Yield each line that is not blank, after its place (``'file, line 3'``)."""
+    try:
+        text = path.read_text(encoding)
+    except UnicodeDecodeError as error:
+        raise DataError(f'{path} is not UTF-8 text ({error}). Save it as UTF-8.') from error
+    for number, line in enumerate(text.split('\n'), start=1):
+        if SEPARATOR.sub('', line).strip():
+            yield f'{path}, line {number}', line
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place of each row below the header, and its cells in the named ``columns``."""
+    lines = read_lines(path)
+    for _, line in lines:
+        if separator := SEPARATOR.search(line):
+            header = [name.lower() for name in split_cells(line, separator[0])]
+            if set(columns) <= set(header):
+                break
+    else:
+        raise DataError(f'{path} has no header with the columns {", ".join(columns)}.')
+
+    for place, line in lines:
+        cells = split_cells(line, separator[0])
+        if len(cells) != len(header):
+            raise DataError(
+                f'{place} has {len(cells)} cells where the header has {len(header)}. '
+                f'A text that holds {separator[0]!r} needs quotes round it.'
+            )
+        yield place, [cells[header.index(column)] for column in columns]

@@ -1,0 +1,38 @@
+"""The end of every pipeline."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.structures import InstanceData
+
+from rvos_mm.datasets.clip import Clip
+from rvos_mm.registry import TRANSFORMS
+from rvos_mm.structures import RVOSDataSample
+
+
+@TRANSFORMS.register_module()
+class PackClip:
+    """Split a clip into ``inputs``, (T, 3, height, width) uint8, and its ``data_samples``."""
+
+    def __call__(self, clip: Clip) -> dict[str, Any]:
+        sample = RVOSDataSample(
+            metainfo=dict(
+                video_id=clip.video_id,
+                key_frames=clip.key_frames,
+                frame_names=clip.frame_names,
+                expressions=clip.expressions,
+                ori_shape=clip.ori_shape,
+                img_shape=clip.frames.shape[1:3],
+            ),
+            gt_instances=InstanceData(
+                ids=clip.object_ids, masks=_tensor(clip.masks), visible=_tensor(clip.visible)
+            ),
+        )
+        if clip.void_masks is not None:
+            sample.void_masks = _tensor(clip.void_masks)
+        return dict(inputs=_tensor(clip.frames.transpose(0, 3, 1, 2)), data_samples=sample)
+
+
+def _tensor(array: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(np.ascontiguousarray(array))

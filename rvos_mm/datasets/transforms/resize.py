@@ -1,0 +1,49 @@
+"""Resizing exactly as MTTR does; mmcv rounds the size otherwise, and samples masks otherwise."""
+
+from dataclasses import replace
+
+import mmcv
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from rvos_mm.datasets.clip import Clip
+from rvos_mm.registry import TRANSFORMS
+
+
+@TRANSFORMS.register_module()
+class ResizeClip:
+    """Scale the short side to ``short_side``, or less if the long one would pass ``max_long_side``.
+
+    Args:
+        with_masks: False for testing, which scores against the masks at their own size.
+    """
+
+    def __init__(self, short_side: int, max_long_side: int, with_masks: bool = True) -> None:
+        self.short_side = short_side
+        self.max_long_side = max_long_side
+        self.with_masks = with_masks
+
+    def output_shape(self, height: int, width: int) -> tuple[int, int]:
+        short, long = sorted((height, width))
+        new_short = self.short_side
+        if new_short * long / short > self.max_long_side:
+            new_short = round(self.max_long_side * short / long)
+        new_long = new_short * long // short
+        return (new_short, new_long) if height <= width else (new_long, new_short)
+
+    def __call__(self, clip: Clip) -> Clip:
+        height, width = shape = self.output_shape(*clip.frames.shape[1:3])
+        if shape == clip.frames.shape[1:3]:
+            return clip
+        frames = [mmcv.imresize(frame, (width, height), backend='pillow') for frame in clip.frames]
+        clip = replace(clip, frames=np.stack(frames))
+        if not self.with_masks:
+            return clip
+        void_masks = None if clip.void_masks is None else _nearest(clip.void_masks[None], shape)[0]
+        return replace(clip, masks=_nearest(clip.masks, shape), void_masks=void_masks)
+
+
+def _nearest(masks: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    as_bytes = torch.from_numpy(masks.astype(np.uint8))
+    return F.interpolate(as_bytes, shape, mode='nearest').numpy().astype(bool)

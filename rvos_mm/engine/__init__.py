@@ -1,0 +1,6 @@
+"""What mmengine's Runner and hooks lack."""
+
+from .overlay_hook import OverlayHook
+from .runner import RVOSRunner
+
+__all__ = ['OverlayHook', 'RVOSRunner']

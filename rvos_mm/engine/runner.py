@@ -1,0 +1,91 @@
+"""The Runner of our configs."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from mmengine.dist import barrier, is_main_process, master_only
+from mmengine.hooks import CheckpointHook
+from mmengine.model import is_model_wrapper
+from torch import nn
+
+from rvos_mm.checkpoints import load_checkpoint, stamp_checkpoint
+from rvos_mm.compat.cpu_runner import CPUCapableRunner
+from rvos_mm.errors import ConfigError
+from rvos_mm.registry import RUNNERS
+
+from .work_dir import check_unused, latest_checkpoint, occupy
+
+
+@RUNNERS.register_module()
+class RVOSRunner(CPUCapableRunner):
+    """mmengine's Runner with safe, strict loading, and checkpoints that cannot be overwritten."""
+
+    _load_from: str | None
+    _resume: bool
+
+    def train(self) -> nn.Module:
+        if self._resume and self._load_from is None:
+            latest = latest_checkpoint(Path(self.work_dir))
+            self._load_from, self._resume = (str(latest), True) if latest else (None, False)
+        resumed_from = Path(self._load_from) if self._resume and self._load_from else None
+        with ExitStack() as locks:
+            for folder in self._checkpoint_folders():
+                check_unused(folder, resumed_from)
+                if is_main_process():
+                    locks.enter_context(occupy(folder))
+            barrier()
+            super().dump_config()
+            return super().train()
+
+    def _checkpoint_folders(self) -> set[Path]:
+        work_dir = Path(self.work_dir)
+        out_dirs = [hook.out_dir for hook in self.hooks if isinstance(hook, CheckpointHook)]
+        # A hook with an out_dir of its own saves to a subfolder named after the work folder.
+        others = {
+            Path(each, work_dir.name) for each in out_dirs if each not in (None, self.work_dir)
+        }
+        return others or {work_dir}
+
+    def load_or_resume(self) -> None:
+        if self._load_from is None and not self._has_loaded and self._train_loop_is_unbuilt():
+            raise ConfigError('There are no weights to evaluate. Set load_from to a checkpoint.')
+        super().load_or_resume()
+
+    def _train_loop_is_unbuilt(self) -> bool:
+        return self._train_loop is None or isinstance(self._train_loop, dict)
+
+    def dump_config(self) -> None:
+        """Wait for :meth:`train`: a test or a refused run must not replace a run's config."""
+
+    def _init_model_weights(self) -> None:
+        # A checkpoint that sets every weight makes downloading the backbone's pointless.
+        if self._load_from is None or (self.cfg.get('allow_mismatch') and not self._resume):
+            super()._init_model_weights()
+
+    def resume(self, filename: str, *args: Any, **kwargs: Any) -> None:
+        self._resume = True
+        super().resume(filename, *args, **kwargs)
+
+    def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        model = self.model.module if is_model_wrapper(self.model) else self.model
+        resuming = self._resume and not self._train_loop_is_unbuilt()
+        checkpoint = load_checkpoint(model, filename, self.cfg, resuming)
+        # mmengine's resume would run this entry as Python. We never write it.
+        checkpoint.get('meta', {}).pop('config', None)
+        self.call_hook('after_load_checkpoint', checkpoint=checkpoint)
+        self._has_loaded = True
+        self.logger.info(f'Loaded {filename}')
+        return checkpoint
+
+    @master_only
+    def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **kwargs: Any) -> None:
+        """Save under another name first, so that a file named ``filename`` is always whole."""
+        partial = Path(out_dir, f'{filename}.partial')
+        super().save_checkpoint(out_dir, partial.name, *args, **kwargs)
+        partial.replace(Path(out_dir, filename))
+
+    def call_hook(self, fn_name: str, **kwargs: Any) -> None:
+        super().call_hook(fn_name, **kwargs)
+        if fn_name == 'before_save_checkpoint':
+            stamp_checkpoint(kwargs['checkpoint'], self.cfg)

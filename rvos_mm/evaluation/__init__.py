@@ -1,0 +1,1 @@
+"""Scores. ``functional`` takes arrays and needs no torch; ``metrics`` serves the Runner."""

@@ -1,0 +1,16 @@
+"""Arrays in, numbers out. Nothing here imports torch."""
+
+from .a2d import CandidateOverlaps, a2d_scores, candidate_overlaps
+from .davis import DAVISProtocol, ObjectScores, davis_scores, score_objects
+from .jf import j_and_f
+
+__all__ = [
+    'CandidateOverlaps',
+    'DAVISProtocol',
+    'ObjectScores',
+    'a2d_scores',
+    'candidate_overlaps',
+    'davis_scores',
+    'j_and_f',
+    'score_objects',
+]

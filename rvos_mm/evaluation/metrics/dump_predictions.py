@@ -1,0 +1,52 @@
+"""Saving a test run's predictions."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import mmengine
+from mmengine.evaluator import BaseMetric
+
+from rvos_mm.errors import ConfigError, check_choice
+from rvos_mm.registry import METRICS
+
+from .sample_masks import Sample
+
+
+@METRICS.register_module()
+class DumpPredictions(BaseMetric):
+    """Write a record for each expression of each item to a new ``.json`` or ``.pkl`` file.
+
+    ``scores`` and ``masks`` (COCO RLE) are indexed by key frame, then by candidate.
+    """
+
+    default_prefix = 'dump'
+
+    def __init__(self, out_file_path: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.path = Path(out_file_path)
+        check_choice(f'The suffix of {self.path}', self.path.suffix, ('.json', '.pkl'))
+        if self.path.exists():
+            raise ConfigError(f'{self.path} exists already. Remove it or choose another name.')
+
+    def process(self, data_batch: Any, data_samples: Sequence[Sample]) -> None:
+        for sample in data_samples:
+            predictions = sample['pred_instances']
+            self.results.append(
+                [
+                    dict(
+                        video_id=sample['video_id'],
+                        expression_id=expression.id,
+                        text=expression.text,
+                        frame_names=sample['frame_names'],
+                        scores=predictions['scores'][index].tolist(),
+                        masks=predictions['masks'][index],
+                    )
+                    for index, expression in enumerate(sample['expressions'])
+                ]
+            )
+
+    def compute_metrics(self, results: list[list[dict[str, Any]]]) -> dict[str, float]:
+        mmengine.dump(list(chain.from_iterable(results)), self.path)
+        return {}

@@ -1,0 +1,31 @@
+"""Reading masks out of a data sample, which mmengine gives to metrics as a dict."""
+
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from rvos_mm.errors import ConfigError
+from rvos_mm.structures import Expression
+
+Sample = dict[str, Any]
+
+
+def true_track(sample: Sample, expression: Expression) -> np.ndarray:
+    """(K, H, W) bool: the union of the objects that an expression refers to."""
+    objects = sample['gt_instances']
+    if objects['masks'].shape[2:] != tuple(sample['ori_shape']):
+        raise ConfigError(
+            'Scores are taken at the size of the video, but the pipeline resized the true masks. '
+            'Give its ResizeClip with_masks=False.'
+        )
+    referred = [id_ in expression.object_ids for id_ in objects['ids']]
+    return objects['masks'].numpy()[referred].any(axis=0)
+
+
+def predicted_track(sample: Sample, index: int) -> np.ndarray:
+    """(K, H, W) bool: the candidate with the best mean score for the ``index``-th expression."""
+    predictions = sample['pred_instances']
+    best = int(predictions['scores'][index].mean(dim=0).argmax())
+    masks = [coco_mask.decode(candidates[best]) for candidates in predictions['masks'][index]]
+    return np.array(masks, dtype=bool, order='C')
