@@ -1,9 +1,23 @@
 import os
-from pathlib import Path
 
 import pytest
+import torch
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 
-REPOSITORY = Path(__file__).parents[1]
+from rvos_mm.config import load_config
+from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS, SHAPES, write_moving_shapes
+from tests.helpers import REPOSITORY
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker('gpu') and not torch.cuda.is_available():
+        pytest.skip('needs a CUDA device')
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope='session')
@@ -11,5 +25,53 @@ def shared():
     """The folder of real data and reference outputs, which is not part of the repository."""
     folder = REPOSITORY.parent / 'shared'
     if not folder.is_dir():
-        (pytest.fail if os.environ.get('CI') else pytest.skip)(f'needs the reference data in {folder}')
+        give_up = pytest.fail if os.environ.get('CI') else pytest.skip
+        give_up(f'needs the reference data in {folder}')
     return folder
+
+
+@pytest.fixture(scope='session')
+def tiny_language_model(tmp_path_factory):
+    """A folder with a one-layer RoBERTa built from a config, so that no network is needed."""
+    words = ['<s>', '<pad>', '</s>', '<unk>', 'the', 'moving', *COLORS, *SHAPES, *MOTIONS]
+    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, '<unk>'))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.RobertaProcessing(('</s>', 2), ('<s>', 0))
+    folder = tmp_path_factory.mktemp('language_model')
+    PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token='<pad>', model_max_length=64
+    ).save_pretrained(folder)
+    sizes = dict(hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2)
+    torch.manual_seed(0)
+    RobertaModel(RobertaConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope='session')
+def shapes_root(tmp_path_factory):
+    """Generated data in A2D's format. The 9 test items do not divide between two processes."""
+    root = tmp_path_factory.mktemp('data') / 'a2d_sentences'
+    write_moving_shapes(root, num_train=2, num_test=3)
+    return root
+
+
+@pytest.fixture
+def tiny_config(tiny_language_model, shapes_root, tmp_path):
+    """The quickstart's config, cut down to two epochs of two steps."""
+    return load_config(
+        'ftea_tiny_shapes',
+        {
+            'model.text_encoder.name': tiny_language_model,
+            'train_dataloader.dataset.data_root': str(shapes_root),
+            'test_dataloader.dataset.data_root': str(shapes_root),
+            'train_dataloader.batch_size': 3,
+            'train_cfg.max_epochs': 2,
+            'work_dir': str(tmp_path / 'run'),
+        },
+    )
+
+
+@pytest.fixture
+def tiny_config_file(tiny_config, tmp_path):
+    tiny_config.dump(tmp_path / 'tiny.py')
+    return str(tmp_path / 'tiny.py')

@@ -56,14 +56,18 @@ class Case:
         for hook in hooks:
             hook.remove()
         memory, queries = seen['transformer']
-        stages = {f'backbone{i}': x.transpose(1, 2)[:, :, :4] for i, x in enumerate(seen['backbone'])}
+        stages = {
+            f'backbone{i}': x.transpose(1, 2)[:, :, :4] for i, x in enumerate(seen['backbone'])
+        }
         stages['memory'] = memory[:, :, :4]
         stages['queries'] = queries[..., :5, :16]
         stages['mask_features'] = seen['mask_decoder'].unflatten(0, memory.shape[:2])[:, :, :2]
         return result, stages
 
     def assert_equals_original(self, run, outputs):
-        assert {f'{run}/{name}' for name in outputs} == {k for k in self.expected if k.startswith(run)}
+        assert {f'{run}/{name}' for name in outputs} == {
+            k for k in self.expected if k.startswith(run)
+        }
         for name, ours in outputs.items():
             theirs = self.expected[f'{run}/{name}']
             assert ours.shape == theirs.shape, name

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from rvos_mm import __version__
 from rvos_mm.errors import InputError
 
-from . import test, train
+from . import quickstart, test, train
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument('--version', action='version', version=__version__)
     commands = parser.add_subparsers(metavar='COMMAND', required=True)
-    for name, module in {'train': train, 'test': test}.items():
+    for name, module in {'train': train, 'test': test, 'quickstart': quickstart}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -1,16 +1,20 @@
 """mmengine's launcher, DDP wrapper and mixed precision all assume a GPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import torch
 from mmengine.device import get_device
 from mmengine.dist import is_distributed
 from mmengine.model import MMDistributedDataParallel
+from mmengine.optim import OptimWrapper
 from mmengine.runner import Runner
 from torch import distributed, nn
 
 
 class CPUCapableRunner(Runner):
-    """mmengine's Runner, which without an accelerator runs float32 processes over gloo."""
+    """mmengine's Runner, which without an accelerator runs CPU processes over gloo."""
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         if get_device() == 'cpu' and self.launcher == 'pytorch' and not is_distributed():
@@ -30,7 +34,19 @@ class CPUCapableRunner(Runner):
             optim_wrapper.get('type') == 'AmpOptimWrapper'
         )
         if wants_amp and get_device() == 'cpu':
-            self.logger.info('Mixed precision needs a GPU, so this run trains in float32.')
-            kept = optim_wrapper.keys() - {'type', 'loss_scale', 'dtype'}
+            bfloat16 = optim_wrapper.get('dtype') == 'bfloat16'
+            if not bfloat16:
+                self.logger.info('float16 needs a GPU, so this run trains in float32.')
+            kept = optim_wrapper.keys() - {'loss_scale', 'dtype'}
             optim_wrapper = {key: optim_wrapper[key] for key in kept}
+            optim_wrapper['type'] = _CPUBfloat16OptimWrapper if bfloat16 else OptimWrapper
         return super().build_optim_wrapper(optim_wrapper)
+
+
+class _CPUBfloat16OptimWrapper(OptimWrapper):
+    """bfloat16 has float32's range, so it needs no loss scaling."""
+
+    @contextmanager
+    def optim_context(self, model: nn.Module) -> Iterator[None]:
+        with super().optim_context(model), torch.autocast('cpu', torch.bfloat16):
+            yield

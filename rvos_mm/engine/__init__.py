@@ -1,6 +1,7 @@
 """What mmengine's Runner and hooks lack."""
 
+from .optimizer_constructor import SkipFrozenConstructor
 from .overlay_hook import OverlayHook
 from .runner import RVOSRunner
 
-__all__ = ['OverlayHook', 'RVOSRunner']
+__all__ = ['OverlayHook', 'RVOSRunner', 'SkipFrozenConstructor']

@@ -4,33 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
-from PIL import Image
 
-from rvos_mm.evaluation.metrics.sample_masks import predicted_track, true_track
 from rvos_mm.registry import HOOKS
 from rvos_mm.structures import RVOSDataSample
-from rvos_mm.visualization import draw_panel, tile
-
-
-def draw_sample(frames: np.ndarray, sample: RVOSDataSample, max_frames: int) -> list[Image.Image]:
-    """Panels of each expression in turn, on up to ``max_frames`` evenly spread key frames.
-
-    Args:
-        frames: (T, 3, height, width) uint8, as the model was given them.
-    """
-    fields = sample.to_dict()
-    num_keys = len(sample.key_frames)
-    shown = np.linspace(0, num_keys - 1, min(max_frames, num_keys)).round().astype(int)
-    panels = []
-    for index, expression in enumerate(sample.expressions):
-        predicted, true = predicted_track(fields, index), true_track(fields, expression)
-        for key in shown:
-            frame = frames[sample.key_frames[key]].transpose(1, 2, 0)
-            panels.append(draw_panel(frame, predicted[key], true[key], expression.text))
-    return panels
+from rvos_mm.visualization import draw_sample, tile
 
 
 @HOOKS.register_module()

@@ -7,11 +7,32 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from rvos_mm.evaluation.metrics.sample_masks import predicted_track, true_track
+from rvos_mm.structures import RVOSDataSample
+
 PANEL_WIDTH = 320
 CAPTION_HEIGHT = 40
 GAP = 6
 PREDICTED_COLOR = (0, 235, 255)
 TRUE_COLOR = (255, 140, 0)
+
+
+def draw_sample(frames: np.ndarray, sample: RVOSDataSample, max_frames: int) -> list[Image.Image]:
+    """Panels of each expression in turn, on up to ``max_frames`` evenly spread key frames.
+
+    Args:
+        frames: (T, 3, height, width) uint8, as the model was given them.
+    """
+    fields = sample.to_dict()
+    num_keys = len(sample.key_frames)
+    shown = np.linspace(0, num_keys - 1, min(max_frames, num_keys)).round().astype(int)
+    panels = []
+    for index, expression in enumerate(sample.expressions):
+        predicted, true = predicted_track(fields, index), true_track(fields, expression)
+        for key in shown:
+            frame = frames[sample.key_frames[key]].transpose(1, 2, 0)
+            panels.append(draw_panel(frame, predicted[key], true[key], expression.text))
+    return panels
 
 
 def draw_panel(

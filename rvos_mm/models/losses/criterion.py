@@ -79,7 +79,9 @@ class TrackCriterion(nn.Module):
 
         layers = []
         for layer_logits in logits:
-            rows = F.interpolate(layer_logits[:, None], size, mode='bilinear').flatten(1)
+            rows = F.interpolate(layer_logits[None].contiguous(), size, mode='bilinear')[0].flatten(
+                1
+            )
             loss_dice = self.loss_dice(rows, masks, avg_factor=num_masks)
             loss_focal = self.loss_focal(rows, masks, avg_factor=num_masks * size.numel())
             layers.append({'loss_dice': loss_dice, 'loss_focal': loss_focal})

@@ -16,8 +16,8 @@ def render_rles(
 
     The threshold comes before the last resize, as in MTTR's published evaluation.
     """
-    masks = F.interpolate(mask_logits[:, None].float(), padded_shape, mode='bilinear') > 0
+    masks = F.interpolate(mask_logits[None].float(), padded_shape, mode='bilinear') > 0
     masks = masks[..., : img_shape[0], : img_shape[1]].byte()
-    masks = F.interpolate(masks, ori_shape, mode='nearest')[:, 0]
+    masks = F.interpolate(masks, ori_shape, mode='nearest')[0]
     column_major = masks.mT.contiguous().cpu().numpy().T
     return [{**rle, 'counts': rle['counts'].decode()} for rle in coco_mask.encode(column_major)]

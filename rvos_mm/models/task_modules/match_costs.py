@@ -26,9 +26,8 @@ class TrackDiceCost:
         for logits, masks in zip(
             tracks.mask_logits.unbind(-4), targets.masks.unbind(1), strict=True
         ):
-            upsampled = F.interpolate(
-                logits.flatten(0, -3)[:, None], masks.shape[1:], mode='bilinear'
-            )
+            maps = logits.flatten(0, -3)[None].contiguous(memory_format=torch.channels_last)
+            upsampled = F.interpolate(maps, masks.shape[1:], mode='bilinear')[0]
             cost = self.frame_cost(
                 InstanceData(masks=upsampled.sigmoid_()), InstanceData(masks=masks)
             )

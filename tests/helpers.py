@@ -1,0 +1,48 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from mmengine.dataset import pseudo_collate
+
+from rvos_mm.registry import DATASETS, MODELS, build_part
+
+REPOSITORY = Path(__file__).parents[1]
+
+
+def build_model(config, **overrides):
+    """A freshly initialised detector in eval mode. ``a__b=1`` sets ``model.a.b``."""
+    config.merge_from_dict({f'model.{k.replace("__", ".")}': v for k, v in overrides.items()})
+    model = build_part(MODELS, config.model)
+    model.init_weights()
+    return model.eval()
+
+
+def first_batch(dataloader_config, size=2):
+    dataset = build_part(DATASETS, dataloader_config.dataset)
+    return pseudo_collate([dataset[index] for index in range(size)])
+
+
+def losses_of(model, batch):
+    return model(**model.data_preprocessor(batch, training=True), mode='loss')
+
+
+def run(*command, cwd=REPOSITORY, **variables):
+    """Run a command with this environment's Python first on the path; return its output."""
+    path = f'{Path(sys.executable).parent}{os.pathsep}{os.environ["PATH"]}'
+    result = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env={**os.environ, 'PATH': path, **variables},
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-5000:]
+    return result.stdout
+
+
+def saved_metrics(work_dir):
+    (path,) = Path(work_dir).glob('*/metrics.json')
+    return json.loads(path.read_text())
