@@ -2,12 +2,16 @@ import os
 
 import pytest
 import torch
+from hypothesis import settings
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 
 from rvos_mm.config import load_config
 from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS, SHAPES, write_moving_shapes
 from tests.helpers import REPOSITORY
+
+settings.register_profile('seeded', derandomize=True, deadline=None, database=None)
+settings.load_profile('seeded')
 
 
 def pytest_runtest_setup(item):

@@ -1,10 +1,12 @@
 """Decoding frames and label images."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from rvos_mm.errors import DataError
@@ -17,11 +19,15 @@ def read_video_window(path: Path, centre: int, length: int) -> np.ndarray:
     """
     first = centre - length // 2
     frames, count = [], 0
+    # FFmpeg's threads do not survive the fork of a data loader's worker, which would wait for them
+    # for ever. So use none, and not the converter that PyAV shares between all frames.
+    to_rgb = partial(VideoReformatter().reformat, format='rgb24', threads=1)
     try:
         with av.open(str(path)) as container:
+            container.streams.video[0].thread_count = 1
             for count, frame in enumerate(container.decode(video=0), start=1):
                 if count > first:
-                    frames.append(frame.to_ndarray(format='rgb24'))
+                    frames.append(to_rgb(frame).to_ndarray())
                 if count == first + length:
                     break
     except (av.FFmpegError, IndexError) as error:

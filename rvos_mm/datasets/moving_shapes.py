@@ -112,8 +112,9 @@ def _render(
 
 def _write_video(path: Path, frames: np.ndarray) -> None:
     with av.open(str(path), 'w') as container:
-        # One thread, because the encoder's output depends on their number.
-        stream = container.add_stream('libx264', rate=8, options={'crf': '12', 'threads': '1'})
+        # With threads or macroblock trees, x264's output varies from run to run.
+        options = {'crf': '12', 'threads': '1', 'mbtree': '0'}
+        stream = container.add_stream('libx264', rate=8, options=options)
         stream.height, stream.width = frames.shape[1:3]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format='rgb24')))

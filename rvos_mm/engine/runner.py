@@ -1,9 +1,11 @@
 """The Runner of our configs."""
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.dist import barrier, is_main_process, master_only
 from mmengine.hooks import CheckpointHook
 from mmengine.model import is_model_wrapper
@@ -23,6 +25,16 @@ class RVOSRunner(CPUCapableRunner):
 
     _load_from: str | None
     _resume: bool
+    _has_loaded: bool
+
+    def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        processes, gpus = int(os.environ.get('LOCAL_WORLD_SIZE', 1)), torch.cuda.device_count()
+        if self.distributed and 0 < gpus < processes:
+            raise ConfigError(
+                f'{processes} processes need as many GPUs, but this machine shows {gpus}. '
+                'Start fewer, or set CUDA_VISIBLE_DEVICES= to run them on the CPU.'
+            )
+        super().setup_env(env_cfg)
 
     def train(self) -> nn.Module:
         if self._resume and self._load_from is None:
@@ -36,7 +48,21 @@ class RVOSRunner(CPUCapableRunner):
                     locks.enter_context(occupy(folder))
             barrier()
             super().dump_config()
-            return super().train()
+            model = super().train()
+        self._has_loaded = True
+        return model
+
+    def val(self) -> dict[str, Any]:
+        self._check_has_weights()
+        return super().val()
+
+    def test(self) -> dict[str, Any]:
+        self._check_has_weights()
+        return super().test()
+
+    def _check_has_weights(self) -> None:
+        if self._load_from is None and not self._has_loaded:
+            raise ConfigError('There are no weights to evaluate. Set load_from to a checkpoint.')
 
     def _checkpoint_folders(self) -> set[Path]:
         work_dir = Path(self.work_dir)
@@ -47,30 +73,22 @@ class RVOSRunner(CPUCapableRunner):
         }
         return others or {work_dir}
 
-    def load_or_resume(self) -> None:
-        if self._load_from is None and not self._has_loaded and self._train_loop_is_unbuilt():
-            raise ConfigError('There are no weights to evaluate. Set load_from to a checkpoint.')
-        super().load_or_resume()
-
-    def _train_loop_is_unbuilt(self) -> bool:
-        return self._train_loop is None or isinstance(self._train_loop, dict)
-
     def dump_config(self) -> None:
         """Wait for :meth:`train`: a test or a refused run must not replace a run's config."""
 
     def _init_model_weights(self) -> None:
         # A checkpoint that sets every weight makes downloading the backbone's pointless.
-        if self._load_from is None or (self.cfg.get('allow_mismatch') and not self._resume):
+        sets_every_weight = self._load_from and (self._resume or not self.cfg.get('allow_mismatch'))
+        if not (self._has_loaded or sets_every_weight):
             super()._init_model_weights()
 
     def resume(self, filename: str, *args: Any, **kwargs: Any) -> None:
-        self._resume = True
+        self._resume, self._load_from = True, filename
         super().resume(filename, *args, **kwargs)
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
         model = self.model.module if is_model_wrapper(self.model) else self.model
-        resuming = self._resume and not self._train_loop_is_unbuilt()
-        checkpoint = load_checkpoint(model, filename, self.cfg, resuming)
+        checkpoint = load_checkpoint(model, filename, self.cfg, resuming=self._resume)
         # mmengine's resume would run this entry as Python. We never write it.
         checkpoint.get('meta', {}).pop('config', None)
         self.call_hook('after_load_checkpoint', checkpoint=checkpoint)

@@ -70,7 +70,7 @@ def a2d_scores(samples: Sequence[CandidateOverlaps]) -> dict[str, float]:
     ious = _smoothed_iou(intersections, unions)
     scores |= {f'P@{threshold}': np.mean(ious > threshold) for threshold in PRECISION_THRESHOLDS}
     scores['overall_iou'] = _smoothed_iou(intersections.sum(), unions.sum())
-    scores['mean_iou'] = ious.mean(dtype=np.float64)
+    scores['mean_iou'] = ious.mean()
     return {name: float(score) for name, score in scores.items()}
 
 
@@ -79,8 +79,9 @@ def _areas(masks: Sequence[RLE]) -> np.ndarray:
 
 
 def _smoothed_iou(intersections: np.ndarray, unions: np.ndarray) -> np.ndarray:
-    """Two empty masks give 1. Float32, as in MTTR, decides the cases that lie on a threshold."""
-    return (intersections.astype(np.float32) + 1e-6) / (unions.astype(np.float32) + 1e-6)
+    """Two empty masks give 1. Rounding to float32, as in MTTR, decides cases on a threshold."""
+    ious = (intersections.astype(np.float32) + 1e-6) / (unions.astype(np.float32) + 1e-6)
+    return ious.astype(np.float64)
 
 
 def _average_precisions(

@@ -1,0 +1,57 @@
+"""The documented commands, from end to end."""
+
+import json
+import sys
+
+import pytest
+from PIL import Image
+
+from rvos_mm.cli import main
+from tests.helpers import run, saved_metrics
+
+
+def test_papers_recipe_trains_on_two_processes_and_scores_alike_on_one_and_two(
+    shapes_root, tmp_path
+):
+    config = 'configs/ftea/ftea_swin-t_a2d.py'
+    options = ['--cfg-options', 'model.backbone.pretrained=None', 'train_cfg.max_epochs=1']
+    for loader, resize in {'train': 1, 'val': 0, 'test': 0}.items():
+        options.append(f'{loader}_dataloader.dataset.num_frames=2')
+        options.append(f'{loader}_dataloader.dataset.pipeline.{resize}.short_side=64')
+    variables = dict(RVOS_DATA=str(shapes_root.parent), CUDA_VISIBLE_DEVICES='')
+
+    log = run(
+        'bash', 'tools/dist_train.sh', config, 2, '--work-dir', tmp_path, *options, **variables
+    )
+    assert 'GPU number: 2' in log  # mmengine's word for processes
+    checkpoint = tmp_path / 'epoch_1.pth'
+    for name, command in {
+        'one': [sys.executable, 'tools/test.py', config, checkpoint],
+        'two': ['bash', 'tools/dist_test.sh', config, checkpoint, 2],
+    }.items():
+        outputs = ['--work-dir', tmp_path / name, '--out', tmp_path / f'{name}.json']
+        run(*command, *outputs, *options, **variables, OMP_NUM_THREADS='1')
+    checkpoint.unlink()
+
+    metrics = saved_metrics(tmp_path / 'one')
+    assert metrics == saved_metrics(tmp_path / 'two')
+    assert f'a2d/mean_iou: {metrics["a2d/mean_iou"]:.4f}' in log
+    assert (tmp_path / 'one.json').read_text() == (tmp_path / 'two.json').read_text()
+
+
+def test_quickstart_writes_its_summary_and_pictures(tiny_config_file, tmp_path):
+    sizes = ['--cfg-options', 'moving_shapes.num_train=2', 'moving_shapes.num_test=2']
+    main(['quickstart', tiny_config_file, *sizes])
+    summary = json.loads((tmp_path / 'run/summary.json').read_text())
+    assert Image.open(tmp_path / 'run/overlay.png').width > 1000
+
+    data = f'test_dataloader.dataset.data_root={tmp_path / "run/data"}'
+    outputs = ['--show-dir', str(tmp_path / 'shown'), '--cfg-options', data]
+    main(['test', tiny_config_file, str(tmp_path / 'run/epoch_2.pth'), *outputs])
+    assert saved_metrics(tmp_path / 'run')['a2d/mean_iou'] == summary['mean_iou']
+    assert len(list((tmp_path / 'shown').glob('*.png'))) == 6
+
+
+def test_an_unknown_config_lists_the_shipped_ones():
+    with pytest.raises(SystemExit, match=r'ftea_swin is neither.*ftea_swin-t_a2d'):
+        main(['train', 'ftea_swin'])

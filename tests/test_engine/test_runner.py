@@ -1,0 +1,102 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from rvos_mm.cli import main
+from rvos_mm.engine import RVOSRunner
+from rvos_mm.engine.work_dir import occupy
+from rvos_mm.errors import ConfigError
+
+
+@pytest.fixture
+def train(tiny_config_file):
+    def command(*arguments, epochs=1):
+        options = ['--cfg-options', f'train_cfg.max_epochs={epochs}']
+        main(['train', tiny_config_file, *options, *map(str, arguments)])
+
+    return command
+
+
+@pytest.fixture
+def work_dir(tiny_config):
+    return Path(tiny_config.work_dir)
+
+
+def test_a_checkpoint_is_plain_data_with_a_version_and_its_config(train, work_dir):
+    train()
+    stamp = torch.load(work_dir / 'epoch_1.pth', weights_only=True)['rvos_mm']
+    assert (stamp['format_version'], stamp['config']['model']['type']) == (1, 'FTEA')
+
+
+def test_a_second_run_leaves_the_first_untouched(train, work_dir):
+    train()
+    before = {path: path.read_bytes() for path in work_dir.iterdir() if path.is_file()}
+    with pytest.raises(SystemExit, match=r"another run's checkpoints.*--resume"):
+        train(epochs=2)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_folder_in_use_is_refused(train, work_dir):
+    with occupy(work_dir), pytest.raises(SystemExit, match='Another run is training'):
+        train()
+
+
+def test_a_moved_run_resumes_with_its_optimizer(train, work_dir, tmp_path):
+    train('--resume')  # nothing to resume yet
+    moved = shutil.move(work_dir, tmp_path / 'moved')
+    train('--resume', '--work-dir', moved, epochs=2)
+    checkpoint = torch.load(moved / 'epoch_2.pth')
+    assert checkpoint['meta']['iter'] == checkpoint['optimizer']['state'][0]['step'] == 4
+
+
+def test_resuming_refuses_a_changed_model_even_if_the_weights_fit(train):
+    train()
+    with pytest.raises(SystemExit, match=r'mask_decoder.residual was unset and is now after_norm'):
+        train('--resume', '--cfg-options', 'model.mask_decoder.residual=after_norm', epochs=2)
+
+
+def test_load_from_starts_a_new_run_and_fetches_no_backbone(train, work_dir, tmp_path):
+    train()
+    options = [f'load_from={work_dir / "epoch_1.pth"}', 'model.backbone.pretrained=absent.pth']
+    train('--work-dir', tmp_path / 'new', '--cfg-options', *options, 'optim_wrapper.optimizer.lr=0')
+    first, second = (torch.load(folder / 'epoch_1.pth') for folder in (work_dir, tmp_path / 'new'))
+    torch.testing.assert_close(second['state_dict'], first['state_dict'])
+
+
+def test_another_models_checkpoint_is_refused_with_the_difference(
+    train, work_dir, tiny_config_file
+):
+    train()
+    command = ['test', tiny_config_file, str(work_dir / 'epoch_1.pth')]
+    with pytest.raises(SystemExit, match=r'does not fit.*num_queries was 10 and is now 5'):
+        main([*command, '--cfg-options', 'model.transformer.num_queries=5'])
+
+
+def test_a_loader_workers_error_is_one_line(train, shapes_root, tmp_path):
+    root = shutil.copytree(shapes_root, tmp_path / 'data')
+    (root / 'Release/clips320H/train00001.mp4').write_text('x')
+    options = [f'train_dataloader.dataset.data_root={root}', 'train_dataloader.num_workers=1']
+    options.append('train_dataloader.timeout=60')
+    with pytest.raises(SystemExit, match=r'^Error: \S+train00001.mp4 cannot be decoded[^\n]*$'):
+        train('--cfg-options', *options)
+
+
+def test_random_weights_are_never_scored(tiny_config):
+    with pytest.raises(ConfigError, match='no weights'):
+        RVOSRunner.from_cfg(tiny_config).test()
+
+
+def test_more_processes_than_gpus_are_refused(tiny_config, monkeypatch):
+    monkeypatch.setenv('LOCAL_WORLD_SIZE', '2')
+    monkeypatch.setattr(torch.cuda, 'device_count', lambda: 1)
+    tiny_config.launcher = 'pytorch'
+    with pytest.raises(ConfigError, match='2 processes need as many GPUs'):
+        RVOSRunner.from_cfg(tiny_config)
+
+
+def test_bfloat16_trains_on_the_cpu(train, work_dir):
+    train('--amp', '--cfg-options', 'optim_wrapper.dtype=bfloat16')
+    weights = torch.load(work_dir / 'epoch_1.pth')['state_dict']
+    assert all(value.isfinite().all() for value in weights.values())
