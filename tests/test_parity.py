@@ -10,11 +10,15 @@ from mmengine.structures import InstanceData
 
 from rvos_mm.apis import init_model
 from rvos_mm.errors import CheckpointError
+from rvos_mm.registry import MODELS
 from rvos_mm.structures import Expression, RVOSDataSample
 
 CASES = {
     'mttr_vswin-t': ('mttr_swin-t_a2d', 22_434_824),
     'ftea_vswin-t': ('ftea_swin-t_a2d_authors', 21_617_800),
+    'referformer_vswin-t': ('referformer_video-swin-t_ytvos', 52_442_469),
+    'referformer_r50': ('referformer_r50_ytvos', 51_616_575),
+    'referformer_swin-t': ('referformer_swin-t_ytvos', 52_118_841),
 }
 
 
@@ -55,10 +59,12 @@ class Case:
         result = run()
         for hook in hooks:
             hook.remove()
-        memory, queries = seen['transformer']
+        memory, queries, *boxes = seen['transformer']
         stages = {
             f'backbone{i}': x.transpose(1, 2)[:, :, :4] for i, x in enumerate(seen['backbone'])
         }
+        if boxes:  # ReferFormer, whose memory has several levels
+            memory, stages['boxes'] = memory[0], boxes[0][-1]
         stages['memory'] = memory[:, :, :4]
         stages['queries'] = queries[..., :5, :16]
         stages['mask_features'] = seen['mask_decoder'].unflatten(0, memory.shape[:2])[:, :, :2]
@@ -90,8 +96,9 @@ def test_single_clip(case):
 
 def test_padded_batch_and_losses(case):
     clips = case.inputs['batch']
-    preprocessor = type(case.model.data_preprocessor)(mean=[0.0] * 3, std=[1.0] * 3)
-    inputs = preprocessor(dict(inputs=[case.frames(clip) for clip in clips]))['inputs']
+    settings = {**case.model.cfg.model.data_preprocessor, 'mean': [0.0] * 3, 'std': [1.0] * 3}
+    batch = dict(inputs=[case.frames(clip) for clip in clips])
+    inputs = MODELS.build(settings)(batch, training=True)['inputs']
     samples = [case.sample(clip) for clip in clips]
     candidates, stages = case.record(lambda: case.model(inputs, samples, mode='tensor'))
     losses, _ = case.record(lambda: case.model(inputs, samples, mode='loss'))
@@ -101,8 +108,8 @@ def test_padded_batch_and_losses(case):
 
 
 def test_parameter_count(case):
-    trained = sum(p.numel() for p in case.model.parameters() if p.requires_grad)
-    assert trained == CASES[case.name][1]
+    sizes = [p.numel() for name, p in case.model.named_parameters() if 'language_model' not in name]
+    assert sum(sizes) == CASES[case.name][1]
 
 
 def test_paper_config_refuses_the_file_and_names_the_config_that_fits(case):

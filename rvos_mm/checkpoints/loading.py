@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from mmengine.config import Config
 from mmengine.logging import print_log
@@ -10,23 +10,27 @@ from torch import Tensor, nn
 
 from rvos_mm.errors import CheckpointError
 
+from .adaptation import adapt_weights
 from .files import Source, read_weights_file
 from .own_format import config_as_data, stored_config
 from .released import convert_released
 from .strict import load_strictly
 
 # Settings of a model that change neither what it computes nor how it goes on training.
-_INCIDENTAL = {'_scope_', 'pretrained', 'test_cfg', 'with_cp'}
+_INCIDENTAL = {'_scope_', 'pretrained', 'test_cfg', 'test_size_divisor', 'with_cp'}
+
+Purpose = Literal['test', 'fine-tune', 'resume']
 
 
 def load_checkpoint(
-    model: nn.Module, source: Source, config: Config, resuming: bool = False
+    model: nn.Module, source: Source, config: Config, purpose: Purpose = 'test'
 ) -> dict[str, Any]:
     """Load the weights in ``source`` into ``model``, built from ``config``; return the file.
 
-    Every key must fit, except those named by the config's ``allow_mismatch``. For ``resuming``,
-    the file must be a training checkpoint of this very model.
+    Every key must fit, except those named by the config's ``allow_mismatch``. To 'resume', the
+    file must be a training checkpoint of this very model.
     """
+    resuming = purpose == 'resume'
     checkpoint = read_weights_file(source)
     trained_with = stored_config(checkpoint, source)
     changes = []
@@ -50,11 +54,13 @@ def load_checkpoint(
         advice = f'It is a released {released.model_name} checkpoint, which fits {released.config}.'
     if not all(isinstance(value, Tensor) for value in weights.values()):
         raise CheckpointError(
-            f'{source} is not an rvos_mm, MTTR or FTEA checkpoint. '
+            f'{source} is not an rvos_mm, MTTR, FTEA or ReferFormer checkpoint. '
             f'It holds: {", ".join(map(str, list(weights)[:5]))}.'
         )
+    if not resuming:
+        weights = adapt_weights(model, weights, fine_tuning=purpose == 'fine-tune')
     load_strictly(model, weights, source, config.get('allow_mismatch'), advice)
-    if changes:
+    if changes and purpose == 'test':
         print_log(f'{source} fits this model. {advice}', logger='current', level=logging.WARNING)
     return checkpoint
 

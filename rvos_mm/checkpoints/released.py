@@ -1,4 +1,4 @@
-"""The checkpoints that MTTR's and FTEA's authors released, under our names."""
+"""The checkpoints that MTTR's, FTEA's and ReferFormer's authors released, under our names."""
 
 import re
 from collections.abc import Mapping
@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from .pretrained_backbones import as_mmdet_swin
+
+Weights = Mapping[str, Tensor]
+Renames = list[tuple[str, str]]
+
 # Every rule is applied in turn, to the start of the key.
-_RENAMES = [
+_MTTR_RENAMES: Renames = [
     (r'backbone\.downsamples\.(\d)', r'backbone.layers.\1.downsample'),
     (r'transformer\.text_encoder', 'text_encoder.language_model'),
     (r'transformer\.txt_proj\.fc', 'text_encoder.projection'),
@@ -41,14 +46,42 @@ _RENAMES = [
     (r'(mask_decoder\.blocks\.\d)\.conv_mlp\.norm', r'\1.ffn_norm'),
     (r'loss_mat', 'criterion.loss_diversity.weight'),
 ]
-# The numbers 0 to 513, which transformers no longer stores.
-_OBSOLETE = 'transformer.text_encoder.embeddings.position_ids'
-
-# A file stores no config, so it is recognised by a key that only its model has.
-_MODELS = {
-    'spatial_decoder.lay1.weight': ('MTTR', 'configs/mttr/mttr_swin-t_a2d.py'),
-    'spatial_decoderv4.out_lay.weight': ('FTEA', 'configs/ftea/ftea_swin-t_a2d_authors.py'),
-}
+_REFERFORMER_RENAMES: Renames = [
+    (r'backbone\.downsamples\.(\d)', r'backbone.layers.\1.downsample'),
+    (r'text_encoder', 'text_encoder.language_model'),
+    (r'resizer\.fc', 'text_encoder.projection'),
+    (r'resizer\.layer_norm', 'text_encoder.norm'),
+    (r'input_proj\.3', 'neck.extra_convs.0'),
+    (r'input_proj', 'neck.convs'),
+    (r'(neck\.\w+\.\d)\.0', r'\1.conv'),
+    (r'(neck\.\w+\.\d)\.1', r'\1.gn'),
+    (r'fusion_module\.multihead_attn', 'early_fusion.attention'),
+    (r'query_embed', 'transformer.query_embedding'),
+    (r'class_embed', 'class_head.layers'),
+    (r'bbox_embed', 'transformer.box_heads'),
+    (r'controller', 'kernel_head'),
+    (r'transformer\.decoder\.layers', 'transformer.decoder_layers'),
+    (r'(transformer\.decoder_layers\.\d)\.self_attn', r'\1.self_attn.attn'),
+    # Their decoder applies norm2 before norm1.
+    (r'(transformer\.decoder_layers\.\d)\.norm2', r'\1.norms.0'),
+    (r'(transformer\.decoder_layers\.\d)\.norm1', r'\1.norms.1'),
+    *(
+        (rf'pixel_decoder\.{theirs}_{i + 1}', f'mask_decoder.{ours}.{i}')
+        for i in range(4)
+        for theirs, ours in [('adapter', 'laterals'), ('cross_attn', 'blocks'), ('layer', 'convs')]
+    ),
+    (r'pixel_decoder\.mask_features', 'mask_decoder.output'),
+    (r'(mask_decoder\.\w+\.\d)\.weight', r'\1.conv.weight'),
+    (r'(mask_decoder\.\w+\.\d)\.norm', r'\1.gn'),
+    (r'(mask_decoder\.blocks\.\d)\.self_attn', r'\1.self_attention'),
+    (r'(mask_decoder\.blocks\.\d)\.multihead_attn', r'\1.text_attention'),
+    (r'((?:transformer|mask_decoder)\..*)\.linear1', r'\1.ffn.layers.0.0'),
+    (r'((?:transformer|mask_decoder)\..*)\.linear2', r'\1.ffn.layers.1'),
+    *((rf'((?:transformer|mask_decoder)\..*)\.norm{i + 1}', rf'\1.norms.{i}') for i in range(3)),
+]
+# A buffer that transformers no longer stores, a profiler's counts, and second names of box heads.
+_REDUNDANT = re.compile(r'\.position_ids$|total_(ops|params)$|^transformer\.decoder\.bbox_embed\.')
+_BODY = 'backbone.0.body.'
 
 
 class ReleasedWeights(NamedTuple):
@@ -60,17 +93,45 @@ class ReleasedWeights(NamedTuple):
 def convert_released(checkpoint: Mapping[str, Any]) -> ReleasedWeights | None:
     """Rename the weights of a released checkpoint, wrapped or bare; None if it is not one.
 
-    A key that no rule knows is kept, so that strict loading reports it.
+    A file stores no config, so it is recognised by a key that only its model has. A key that no
+    rule knows is kept, so that strict loading reports it.
     """
-    weights = checkpoint.get('model_state_dict', checkpoint)
-    for telltale, (model_name, config) in _MODELS.items():
-        if telltale in weights:
-            renamed = {_rename(key): value for key, value in weights.items() if key != _OBSOLETE}
-            return ReleasedWeights(renamed, model_name, config)
+    weights = checkpoint.get('model_state_dict', checkpoint.get('model', checkpoint))
+    if 'spatial_decoder.lay1.weight' in weights:
+        config = 'configs/mttr/mttr_swin-t_a2d.py'
+        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'MTTR', config)
+    if 'spatial_decoderv4.out_lay.weight' in weights:
+        config = 'configs/ftea/ftea_swin-t_a2d_authors.py'
+        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'FTEA', config)
+    if 'pixel_decoder.mask_features.weight' in weights:
+        return _convert_referformer(weights)
     return None
 
 
-def _rename(key: str) -> str:
-    for pattern, replacement in _RENAMES:
-        key = re.sub(rf'^{pattern}\b', replacement, key)
-    return key
+def _convert_referformer(weights: Weights) -> ReleasedWeights:
+    body = {key.removeprefix(_BODY): x for key, x in weights.items() if key.startswith(_BODY)}
+    backbone = _backbone_name(body)
+    if backbone.startswith('swin'):
+        body = as_mmdet_swin(body)
+    prefix = 'backbone.' if backbone.startswith('video') else 'backbone.image_model.'
+    weights = {key: x for key, x in weights.items() if not key.startswith(_BODY)}
+    weights |= {prefix + key: x for key, x in body.items()}
+    config = f'configs/referformer/referformer_{backbone}_ytvos.py'
+    return ReleasedWeights(_renamed(weights, _REFERFORMER_RENAMES), 'ReferFormer', config)
+
+
+def _backbone_name(body: Weights) -> str:
+    if (patch_kernel := body.get('patch_embed.proj.weight')) is None:
+        return 'r101' if 'layer3.22.conv1.weight' in body else 'r50'
+    narrow = 's' if 'layers.2.blocks.17.norm1.weight' in body else 't'
+    size = {128: 'b', 192: 'l'}.get(len(patch_kernel), narrow)
+    return f'video-swin-{size}' if patch_kernel.dim() == 5 else f'swin-{size}'
+
+
+def _renamed(weights: Weights, renames: Renames) -> dict[str, Tensor]:
+    def rename(key: str) -> str:
+        for pattern, replacement in renames:
+            key = re.sub(rf'^{pattern}\b', replacement, key)
+        return key
+
+    return {rename(key): value for key, value in weights.items() if not _REDUNDANT.search(key)}

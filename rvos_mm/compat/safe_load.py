@@ -1,5 +1,6 @@
 """torch >= 2.6 loads only allow-listed types, and mmengine gives it no list."""
 
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ _make_scalar = np.float64().__reduce__()[0]
 _ALLOWED: list[Any] = [
     _make_scalar,
     (_make_scalar, 'numpy.core.multiarray.scalar'),
+    Namespace,  # ReferFormer saves its command line
     np.dtype,
     np.dtypes.Float32DType,
     np.dtypes.Float64DType,

@@ -56,7 +56,8 @@ class A2DSentencesDataset(ReferringDataset):
                 with _open_annotation(mask_path) as annotation:
                     present = _object_ids(annotation)
                 if shown := [each for each in expressions[video] if each.object_ids[0] in present]:
-                    yield dict(video_path=video_path, mask_path=mask_path, expressions=shown)
+                    paths = dict(video_path=video_path, mask_path=mask_path)
+                    yield dict(video_id=video, expressions=shown, **paths)
 
     def read_clip(self, item: Item) -> Clip:
         video_path, mask_path = item['video_path'], item['mask_path']

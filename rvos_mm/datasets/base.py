@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.dataset import BaseDataset
+from mmengine.logging import print_log
 
-from rvos_mm.errors import DataError
+from rvos_mm.errors import ConfigError, DataError
 from rvos_mm.registry import TRANSFORMS, build_part
 from rvos_mm.structures import Expression
 
 from .clip import Clip
+from .grouping import ExpressionGrouper
 
 Item = dict[str, Any]
 
@@ -30,6 +32,8 @@ class ReferringDataset(BaseDataset, ABC):
             backbone. None keeps all of a clip's expressions together.
         exchange_texts: A control for whether a model reads the text. Each expression gets another
             object's sentence and keeps its own masks; clips with one described object are left out.
+        groups: For testing, the arguments of an :class:`ExpressionGrouper`, such as
+            ``dict(size=2)``. None tests each expression alone.
         **kwargs: See mmengine's ``BaseDataset``.
     """
 
@@ -41,18 +45,22 @@ class ReferringDataset(BaseDataset, ABC):
         videos: Sequence[str] | None = None,
         expressions_per_item: int | None = None,
         exchange_texts: bool = False,
+        groups: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self.split = split
         self.videos = [videos] if isinstance(videos, str) else videos
         self.expressions_per_item = expressions_per_item
         self.exchange_texts = exchange_texts
+        self.grouper = ExpressionGrouper(**groups) if groups else None
+        if groups and expressions_per_item:
+            raise ConfigError('A dataset with groups needs expressions_per_item=None.')
         pipeline = [each if callable(each) else build_part(TRANSFORMS, each) for each in pipeline]
         super().__init__(data_root=str(data_root), data_prefix={}, pipeline=pipeline, **kwargs)
 
     @abstractmethod
     def list_items(self) -> Iterator[Item]:
-        """Yield one item per clip: its ``expressions``, and what :meth:`read_clip` needs."""
+        """Yield one item per clip: its ``video_id``, ``expressions``, and what :meth:`read_clip` needs."""
 
     @abstractmethod
     def read_clip(self, item: Item) -> Clip:
@@ -65,19 +73,30 @@ class ReferringDataset(BaseDataset, ABC):
                 "that holds your datasets, or set the dataset's data_root."
             )
         items = []
-        for item in self.list_items():
+        for clip_number, item in enumerate(self.list_items()):
             expressions = item['expressions']
             if self.exchange_texts:
                 expressions = _exchange_texts(expressions)
-            step = self.expressions_per_item or len(item['expressions'])
+            if self.grouper:
+                expressions = self.grouper(item['video_id'], expressions)
+            step = self.expressions_per_item or len(expressions) or 1
             for start in range(0, len(expressions), step):
-                items.append({**item, 'expressions': expressions[start : start + step]})
+                some = expressions[start : start + step]
+                items.append({**item, 'clip_number': clip_number, 'expressions': some})
         if not items:
             raise DataError(f'{self.data_root} has no samples in the split {self.split!r}.')
+        if self.grouper:
+            everything = [each for item in items for each in item['expressions']]
+            print_log(self.grouper.describe(everything), logger='current')
         return items
 
-    def prepare_data(self, idx: int) -> Any:
-        return self.pipeline(self.read_clip(self.get_data_info(idx)))
+    def prepare_data(self, idx: int | tuple[int, ...]) -> Any:
+        """Read one item, or a tuple of items of one clip and object as a group."""
+        if not isinstance(idx, tuple):
+            return self.pipeline(self.read_clip(self.get_data_info(idx)))
+        items = [self.get_data_info(index) for index in idx]
+        group = [each._replace(group=0) for item in items for each in item['expressions']]
+        return self.pipeline(self.read_clip({**items[0], 'expressions': group}))
 
     def locate(self, *alternatives: str) -> Path:
         """The first of some paths under the dataset's folder that exists."""

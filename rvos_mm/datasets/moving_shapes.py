@@ -1,9 +1,11 @@
 """A seeded toy dataset in A2D-Sentences' format: shapes move, and a sentence picks one."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import h5py
@@ -19,8 +21,18 @@ COLORS = {
 }
 SHAPES = ('circle', 'square', 'triangle')
 MOTIONS = {'left': (-1, 0), 'right': (1, 0), 'up': (0, -1), 'down': (0, 1)}
-NUM_FRAMES = 8
 ANNOTATED_FRAMES = (3, 5, 7)  # count from 1, as in A2D
+
+
+class Pace(NamedTuple):
+    """Ranges of a shape's radius and of its step per frame, as fractions of the frame's side."""
+
+    num_frames: int
+    radius: tuple[float, float]
+    speed: tuple[float, float]
+
+
+PACE = Pace(num_frames=8, radius=(0.13, 0.18), speed=(0.03, 0.045))
 
 
 @dataclass(frozen=True)
@@ -66,10 +78,10 @@ def write_moving_shapes(
             video = f'{name}{number:05}'
             rng = np.random.default_rng([seed, split, number])
             shapes = _draw_scene(rng, size)
-            frames, masks = _render(shapes, rng, size)
+            frames, masks = render(shapes, rng, size)
             _write_video(clips_dir / f'{video}.mp4', frames)
             _write_masks(masks_dir / video, masks, rng)
-            facts = (size, size, NUM_FRAMES, len(ANNOTATED_FRAMES), split)
+            facts = (size, size, len(frames), len(ANNOTATED_FRAMES), split)
             videoset.append((video, 0, '00:00:00', '00:00:01', *facts))
             sentences += [(video, id_, shape.sentence) for id_, shape in enumerate(shapes)]
     _write_table(root / 'Release' / 'videoset.csv', videoset)
@@ -77,11 +89,18 @@ def write_moving_shapes(
 
 
 def _draw_scene(rng: np.random.Generator, size: int) -> list[MovingShape]:
-    """Two or three shapes, which differ in at least one word and barely overlap."""
+    """Two or three shapes, which differ in at least one word."""
     kinds = list(product(COLORS, SHAPES, MOTIONS))
     chosen = [kinds[i] for i in rng.choice(len(kinds), rng.integers(2, 4), replace=False)]
+    return arrange(chosen, rng, size, PACE)
+
+
+def arrange(
+    kinds: Sequence[tuple[str, str, str]], rng: np.random.Generator, size: int, pace: Pace
+) -> list[MovingShape]:
+    """Place a shape of each (colour, shape, motion) so that they barely overlap."""
     while True:
-        shapes = [_place(*kind, rng, size) for kind in chosen]
+        shapes = [_place(*kind, rng, size, pace) for kind in kinds]
         if all(
             np.linalg.norm(a.path - b.path, axis=1).min() > 0.9 * (a.radius + b.radius)
             for a, b in combinations(shapes, 2)
@@ -89,21 +108,23 @@ def _draw_scene(rng: np.random.Generator, size: int) -> list[MovingShape]:
             return shapes
 
 
-def _place(color: str, shape: str, motion: str, rng: np.random.Generator, size: int) -> MovingShape:
-    radius = rng.uniform(0.13, 0.18) * size
-    velocity = np.array(MOTIONS[motion]) * rng.uniform(0.03, 0.045) * size
-    offsets = (np.arange(NUM_FRAMES) - NUM_FRAMES // 2)[:, None] * velocity
+def _place(
+    color: str, shape: str, motion: str, rng: np.random.Generator, size: int, pace: Pace
+) -> MovingShape:
+    radius = rng.uniform(*pace.radius) * size
+    velocity = np.array(MOTIONS[motion]) * rng.uniform(*pace.speed) * size
+    offsets = (np.arange(pace.num_frames) - (pace.num_frames - 1) / 2)[:, None] * velocity
     # The middle is drawn without regard to the motion, so that place is no clue to it.
     middle = rng.uniform(radius, size - radius, size=2)
     return MovingShape(color, shape, motion, middle + offsets, radius)
 
 
-def _render(
+def render(
     shapes: list[MovingShape], rng: np.random.Generator, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Frames (T, size, size, 3), and the visible part of each shape (N, T, size, size)."""
-    frames = np.full((NUM_FRAMES, size, size, 3), rng.integers(15, 70, size=3), dtype=np.uint8)
     masks = np.stack([shape.masks(size) for shape in shapes])
+    frames = np.full((*masks.shape[1:], 3), rng.integers(15, 70, size=3), dtype=np.uint8)
     for index, shape in enumerate(shapes):
         frames[masks[index]] = COLORS[shape.color] + rng.integers(-15, 16, size=3)
         masks[:index] &= ~masks[index]

@@ -1,13 +1,34 @@
 """Annotation files, read so that every complaint can name its line."""
 
 import csv
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from rvos_mm.errors import DataError
 
 SEPARATOR = re.compile(r'[,;\t|]')
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise DataError(f'{path} cannot be read as JSON: {error}') from error
+
+
+@contextmanager
+def expecting(place: object, content: str) -> Iterator[None]:
+    """Turn a failure to walk through parsed data into an error that names its place."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise DataError(
+            f'{place} should hold {content} ({type(error).__name__}: {error}).'
+        ) from error
 
 
 def read_lines(path: Path, encoding: str = 'utf-8-sig') -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from mmengine.model import is_model_wrapper
 from torch import nn
 
 from rvos_mm.checkpoints import load_checkpoint, stamp_checkpoint
+from rvos_mm.checkpoints.loading import Purpose
 from rvos_mm.compat.cpu_runner import CPUCapableRunner
 from rvos_mm.errors import ConfigError
 from rvos_mm.registry import RUNNERS
@@ -26,6 +27,7 @@ class RVOSRunner(CPUCapableRunner):
     _load_from: str | None
     _resume: bool
     _has_loaded: bool
+    _is_training = False
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         processes, gpus = int(os.environ.get('LOCAL_WORLD_SIZE', 1)), torch.cuda.device_count()
@@ -37,6 +39,7 @@ class RVOSRunner(CPUCapableRunner):
         super().setup_env(env_cfg)
 
     def train(self) -> nn.Module:
+        self._is_training = True
         if self._resume and self._load_from is None:
             latest = latest_checkpoint(Path(self.work_dir))
             self._load_from, self._resume = (str(latest), True) if latest else (None, False)
@@ -49,7 +52,7 @@ class RVOSRunner(CPUCapableRunner):
             barrier()
             super().dump_config()
             model = super().train()
-        self._has_loaded = True
+        self._is_training, self._has_loaded = False, True
         return model
 
     def val(self) -> dict[str, Any]:
@@ -88,7 +91,10 @@ class RVOSRunner(CPUCapableRunner):
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
         model = self.model.module if is_model_wrapper(self.model) else self.model
-        checkpoint = load_checkpoint(model, filename, self.cfg, resuming=self._resume)
+        purpose: Purpose = (
+            'resume' if self._resume else 'fine-tune' if self._is_training else 'test'
+        )
+        checkpoint = load_checkpoint(model, filename, self.cfg, purpose)
         # mmengine's resume would run this entry as Python. We never write it.
         checkpoint.get('meta', {}).pop('config', None)
         self.call_hook('after_load_checkpoint', checkpoint=checkpoint)

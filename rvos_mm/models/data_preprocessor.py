@@ -16,6 +16,9 @@ class ClipDataPreprocessor(BaseDataPreprocessor):
     """Normalise RGB clips, then pad them with zeros at the bottom and right.
 
     Ground truth stays on the CPU: testing never needs it on the device.
+
+    Args:
+        train_size_divisor, test_size_divisor: The padded height and width are multiples of it.
     """
 
     mean: Tensor
@@ -25,8 +28,12 @@ class ClipDataPreprocessor(BaseDataPreprocessor):
         self,
         mean: Sequence[float] = (123.675, 116.28, 103.53),
         std: Sequence[float] = (58.395, 57.12, 57.375),
+        train_size_divisor: int = 1,
+        test_size_divisor: int = 1,
     ) -> None:
         super().__init__()
+        self.train_size_divisor = train_size_divisor
+        self.test_size_divisor = test_size_divisor
         self.register_buffer('mean', torch.tensor(mean).view(3, 1, 1), persistent=False)
         self.register_buffer('std', torch.tensor(std).view(3, 1, 1), persistent=False)
 
@@ -39,7 +46,9 @@ class ClipDataPreprocessor(BaseDataPreprocessor):
             raise DataError(
                 f'Clips of {sorted(set(lengths))} frames cannot share a batch. Use batch_size=1.'
             )
-        batch = self.mean.new_zeros(len(clips), lengths[0], 3, max(heights), max(widths))
+        divisor = self.train_size_divisor if training else self.test_size_divisor
+        size = [side + -side % divisor for side in (max(heights), max(widths))]
+        batch = self.mean.new_zeros(len(clips), lengths[0], 3, *size)
         for padded, clip, height, width in zip(batch, clips, heights, widths, strict=True):
             padded[..., :height, :width] = (clip.to(batch.device) - self.mean) / self.std
         return {**data, 'inputs': batch}

@@ -1,11 +1,15 @@
 """The types that pass between datasets, models and metrics."""
 
-from .data_sample import Expression, RVOSDataSample
-from .features import TextFeatures, VideoFeatures
-from .tracks import Candidates, Tracks, TrackTargets
+from .boxed_tracks import MASK_STRIDE, BoxedCandidates, BoxedTracks, dynamic_parameter_counts
+from .data_sample import Expression, RVOSDataSample, expression_groups
+from .features import TextFeatures, VideoFeatures, padding_of
+from .tracks import Candidates, Tracks, TrackTargets, take_queries
 from .windows import covering_windows
 
 __all__ = [
+    'MASK_STRIDE',
+    'BoxedCandidates',
+    'BoxedTracks',
     'Candidates',
     'Expression',
     'RVOSDataSample',
@@ -14,4 +18,8 @@ __all__ = [
     'Tracks',
     'VideoFeatures',
     'covering_windows',
+    'dynamic_parameter_counts',
+    'expression_groups',
+    'padding_of',
+    'take_queries',
 ]

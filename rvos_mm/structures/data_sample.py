@@ -1,5 +1,6 @@
 """The one data contract: what every dataset gives, and every model and metric takes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mmengine.structures import BaseDataElement, InstanceData
@@ -14,12 +15,24 @@ class Expression(NamedTuple):
         text: As written; the text encoder normalises it.
         object_ids: The ids of the objects meant.
         annotator: The set of descriptions it belongs to, where a benchmark has several.
+        group: Expressions of a clip with the same number describe one object and are segmented
+            together. None stands alone.
     """
 
     id: str
     text: str
     object_ids: tuple[int, ...] = ()
     annotator: int = 0
+    group: int | None = None
+
+
+def expression_groups(expressions: Sequence[Expression]) -> list[list[int]]:
+    """The positions of each group's members, in order of appearance."""
+    groups: dict[tuple[bool, int], list[int]] = {}
+    for index, each in enumerate(expressions):
+        key = (False, index) if each.group is None else (True, each.group)
+        groups.setdefault(key, []).append(index)
+    return list(groups.values())
 
 
 class RVOSDataSample(BaseDataElement):
@@ -39,6 +52,7 @@ class RVOSDataSample(BaseDataElement):
         pred_instances: For each of the E expressions, its candidates on each key frame:
             ``scores`` (E, K, candidates) probabilities, and ``masks``, nested lists of the same
             shape that hold COCO RLEs at ``ori_shape``.
+        caveats: What makes a prediction's scores unlike the standard protocol's.
     """
 
     video_id: str
@@ -50,3 +64,4 @@ class RVOSDataSample(BaseDataElement):
     gt_instances: InstanceData
     void_masks: Tensor
     pred_instances: InstanceData
+    caveats: list[str]

@@ -1,7 +1,7 @@
 """Predictions and targets. A track is one query, or one object, followed through a clip."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -11,7 +11,8 @@ class Tracks(NamedTuple):
     """Every query's score and mask. Leading axes are expressions or decoder layers.
 
     Attributes:
-        score_logits: (..., K, Q, 2). Class 0 is "referred and visible".
+        score_logits: (..., K, Q, classes). MTTR's class 0 of 2 is "referred and visible";
+            ReferFormer has a sigmoid for each class, and usually one class.
         mask_logits: (..., K, Q, h, w) at stride 4, padding included.
     """
 
@@ -24,9 +25,9 @@ class Candidates:
     """Tracks whose masks are not rendered yet, so that only the needed ones ever are.
 
     Attributes:
-        score_logits: (L, E, K, Q, 2). The last layer is the prediction.
+        score_logits: (L, E, K, Q, classes). The last layer is the prediction.
         kernels: (L, E, K, Q, D).
-        mask_features: (E, K, D, h, w), to which the kernels of all layers apply.
+        mask_features: (E, K, C, h, w), to which the kernels of all layers apply.
     """
 
     score_logits: Tensor
@@ -38,46 +39,55 @@ class Candidates:
         """(E, K, Q) probability that a query is the referred object and is visible."""
         return self.score_logits[-1].float().softmax(dim=-1)[..., 0]
 
+    @property
+    def descriptors(self) -> Tensor:
+        """(L, E, K, Q, ·), what a diversity loss keeps apart."""
+        return self.kernels
+
+    def render(self, kernels: Tensor, features: Tensor) -> Tensor:
+        """Apply ``kernels`` (..., n, D) to ``features`` (..., C, h, w), for (..., n, h, w)."""
+        return torch.einsum('...qd,...dhw->...qhw', kernels, features)
+
     def tracks(self, expression: int) -> Tracks:
         """All queries of one expression, with the L layers as the leading axis."""
-        mask_logits = _render(self.kernels[:, expression], self.mask_features[expression])
+        mask_logits = self.render(self.kernels[:, expression], self.mask_features[expression])
         return Tracks(self.score_logits[:, expression], mask_logits)
 
     def matched_mask_logits(self, expression: int, queries: Tensor) -> Tensor:
-        """(L, K, N, h, w) masks of one expression's ``queries`` (L, N), which differ by layer."""
-        kernels = self.kernels[:, expression].take_along_dim(queries[:, None, :, None], dim=2)
-        return _render(kernels, self.mask_features[expression])
+        """(L, N, K, h, w) masks of one expression's ``queries`` (L, N), which differ by layer."""
+        kernels = take_queries(self.kernels[:, expression], queries)
+        return self.render(kernels, self.mask_features[expression]).transpose(1, 2)
 
     def final_mask_logits(self, queries: Tensor | None = None) -> Tensor:
         """(E, K, n, h, w) last-layer masks of each expression's ``queries`` (E, n), or of all."""
-        kernels = self.kernels[-1]
-        if queries is not None:
-            kernels = kernels.take_along_dim(queries[:, None, :, None], dim=2)
-        return _render(kernels, self.mask_features)
+        kernels = self.kernels[-1] if queries is None else take_queries(self.kernels[-1], queries)
+        return self.render(kernels, self.mask_features)
 
-    def float(self) -> 'Candidates':
-        return Candidates(
-            self.score_logits.float(), self.kernels.float(), self.mask_features.float()
-        )
+    def in_float32(self) -> Self:
+        tensors = {name: x.float() for name, x in vars(self).items() if isinstance(x, Tensor)}
+        return replace(self, **tensors)
 
 
-def _render(kernels: Tensor, features: Tensor) -> Tensor:
-    return torch.einsum('...qd,...dhw->...qhw', kernels, features)
+def take_queries(values: Tensor, queries: Tensor) -> Tensor:
+    """Pick ``queries`` (M, n), the same on each frame, from ``values`` (M, K, Q, ·)."""
+    return values.take_along_dim(queries[:, None, :, None], dim=2)
 
 
 @dataclass(frozen=True)
 class TrackTargets:
-    """The ground truth for one expression: all objects of its clip, not only the referred one.
+    """The ground truth for one expression.
 
     Attributes:
         masks: (N, K, H, W) bool, padded like the frames.
         visible: (N, K) bool.
         referred: (N,) bool.
+        boxes: (N, K, 4) centre and size as fractions of the unpadded frame, for models with boxes.
     """
 
     masks: Tensor
     visible: Tensor
     referred: Tensor
+    boxes: Tensor | None = None
 
     @property
     def referred_and_visible(self) -> Tensor:

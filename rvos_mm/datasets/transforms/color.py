@@ -1,44 +1,33 @@
-"""The colour augmentation of FTEA's authors."""
+"""Colour augmentation."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from mmdet.datasets.transforms import PhotoMetricDistortion
 
 from rvos_mm.datasets.clip import Clip
 from rvos_mm.registry import TRANSFORMS
 
 
 @TRANSFORMS.register_module()
-class ColorJitterClip:
-    """Change each frame's brightness, saturation and contrast, each with probability ``prob``.
+class ColorJitterClip(PhotoMetricDistortion):
+    """mmdet's distortion, drawn anew for each frame, and clipped instead of wrapping round.
 
-    The authors also shift hues and swap channels. That is left out, because "the red car" would
-    no longer be red.
+    Args:
+        keep_hues: Neither shift hues nor swap channels, so that "the red car" stays red.
     """
 
-    def __init__(
-        self,
-        brightness: float = 32,
-        saturation: tuple[float, float] = (0.5, 1.5),
-        contrast: tuple[float, float] = (0.5, 1.5),
-        prob: float = 0.5,
-    ) -> None:
-        self.brightness = brightness
-        self.saturation = saturation
-        self.contrast = contrast
-        self.prob = prob
+    def __init__(self, keep_hues: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.keep_hues = keep_hues
+
+    def _random_flags(self) -> list[Any]:
+        flags = list(super()._random_flags())
+        if self.keep_hues:
+            flags[4:6] = False, False
+        return flags
 
     def __call__(self, clip: Clip) -> Clip:
-        return replace(clip, frames=np.stack([self._jitter(frame) for frame in clip.frames]))
-
-    def _jitter(self, frame: np.ndarray) -> np.ndarray:
-        pixels = frame.astype(np.float32)
-        if np.random.rand() < self.prob:
-            pixels += np.random.uniform(-self.brightness, self.brightness)
-        if np.random.rand() < self.prob:
-            # Scaling the distance to the largest channel scales HSV's S, and keeps H and V.
-            value = pixels.max(axis=-1, keepdims=True)
-            pixels = value - np.random.uniform(*self.saturation) * (value - pixels)
-        if np.random.rand() < self.prob:
-            pixels *= np.random.uniform(*self.contrast)
-        return pixels.clip(0, 255).round().astype(np.uint8)
+        bgr = np.stack([self.transform({'img': frame[..., ::-1]})['img'] for frame in clip.frames])
+        return replace(clip, frames=bgr[..., ::-1].clip(0, 255).round().astype(np.uint8))

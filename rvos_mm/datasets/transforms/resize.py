@@ -1,5 +1,6 @@
-"""Resizing exactly as MTTR does; mmcv rounds the size otherwise, and samples masks otherwise."""
+"""Resizing exactly as MTTR and ReferFormer do; mmcv rounds the size otherwise, and samples masks otherwise."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import mmcv
@@ -16,18 +17,25 @@ class ResizeClip:
     """Scale the short side to ``short_side``, or less if the long one would pass ``max_long_side``.
 
     Args:
+        short_side: A size, or several of which each clip draws one.
+        max_long_side: None for no limit.
         with_masks: False for testing, which scores against the masks at their own size.
     """
 
-    def __init__(self, short_side: int, max_long_side: int, with_masks: bool = True) -> None:
+    def __init__(
+        self,
+        short_side: int | Sequence[int],
+        max_long_side: int | None = None,
+        with_masks: bool = True,
+    ) -> None:
         self.short_side = short_side
         self.max_long_side = max_long_side
         self.with_masks = with_masks
 
     def output_shape(self, height: int, width: int) -> tuple[int, int]:
         short, long = sorted((height, width))
-        new_short = self.short_side
-        if new_short * long / short > self.max_long_side:
+        new_short = int(np.random.choice(np.atleast_1d(self.short_side)))
+        if self.max_long_side and new_short * long / short > self.max_long_side:
             new_short = round(self.max_long_side * short / long)
         new_long = new_short * long // short
         return (new_short, new_long) if height <= width else (new_long, new_short)

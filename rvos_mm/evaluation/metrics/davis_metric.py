@@ -4,19 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from mmengine.evaluator import BaseMetric
-
 from rvos_mm.errors import check_choice
 from rvos_mm.evaluation.functional import DAVISProtocol, ObjectScores, davis_scores, score_objects
 from rvos_mm.registry import METRICS
 
+from .base import SampleMetric
 from .sample_masks import Sample, predicted_track, true_track
 
 ScoresByAnnotator = dict[int, list[ObjectScores]]
 
 
 @METRICS.register_module()
-class DAVISMetric(BaseMetric):
+class DAVISMetric(SampleMetric):
     """DAVIS 2017's scores: the mean over the annotator sets, and each set's J&F.
 
     Args:
@@ -29,10 +28,9 @@ class DAVISMetric(BaseMetric):
         super().__init__(**{'prefix': protocol, **kwargs})
         self.protocol = protocol
 
-    def process(self, data_batch: Any, data_samples: Sequence[Sample]) -> None:
-        for sample in data_samples:
-            annotators = {expression.annotator for expression in sample['expressions']}
-            self.results.append({each: self._score_set(sample, each) for each in annotators})
+    def reduce_sample(self, sample: Sample) -> ScoresByAnnotator:
+        annotators = {expression.annotator for expression in sample['expressions']}
+        return {each: self._score_set(sample, each) for each in annotators}
 
     def _score_set(self, sample: Sample, annotator: int) -> list[ObjectScores]:
         members = {i: e for i, e in enumerate(sample['expressions']) if e.annotator == annotator}
@@ -41,9 +39,9 @@ class DAVISMetric(BaseMetric):
         void = sample['void_masks'].numpy() if 'void_masks' in sample else None
         return score_objects(predicted, true, void, self.protocol)
 
-    def compute_metrics(self, results: list[ScoresByAnnotator]) -> dict[str, float]:
+    def summarise(self, reduced: Sequence[ScoresByAnnotator]) -> dict[str, float]:
         objects: ScoresByAnnotator = defaultdict(list)
-        for video in results:
+        for video in reduced:
             for annotator, scores in video.items():
                 objects[annotator] += scores
         sets = {annotator: davis_scores(objects[annotator]) for annotator in sorted(objects)}

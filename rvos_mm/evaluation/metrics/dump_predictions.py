@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import mmengine
-from mmengine.evaluator import BaseMetric
 
 from rvos_mm.errors import ConfigError, check_choice
 from rvos_mm.registry import METRICS
 
+from .base import SampleMetric
 from .sample_masks import Sample
 
 
 @METRICS.register_module()
-class DumpPredictions(BaseMetric):
+class DumpPredictions(SampleMetric):
     """Write a record for each expression of each item to a new ``.json`` or ``.pkl`` file.
 
     ``scores`` and ``masks`` (COCO RLE) are indexed by key frame, then by candidate.
@@ -30,23 +30,21 @@ class DumpPredictions(BaseMetric):
         if self.path.exists():
             raise ConfigError(f'{self.path} exists already. Remove it or choose another name.')
 
-    def process(self, data_batch: Any, data_samples: Sequence[Sample]) -> None:
-        for sample in data_samples:
-            predictions = sample['pred_instances']
-            self.results.append(
-                [
-                    dict(
-                        video_id=sample['video_id'],
-                        expression_id=expression.id,
-                        text=expression.text,
-                        frame_names=sample['frame_names'],
-                        scores=predictions['scores'][index].tolist(),
-                        masks=predictions['masks'][index],
-                    )
-                    for index, expression in enumerate(sample['expressions'])
-                ]
+    def reduce_sample(self, sample: Sample) -> list[dict[str, Any]]:
+        predictions = sample['pred_instances']
+        return [
+            dict(
+                video_id=sample['video_id'],
+                expression_id=expression.id,
+                text=expression.text,
+                frame_names=sample['frame_names'],
+                scores=predictions['scores'][index].tolist(),
+                masks=predictions['masks'][index],
+                caveats=sample.get('caveats', []),
             )
+            for index, expression in enumerate(sample['expressions'])
+        ]
 
-    def compute_metrics(self, results: list[list[dict[str, Any]]]) -> dict[str, float]:
-        mmengine.dump(list(chain.from_iterable(results)), self.path)
+    def summarise(self, reduced: Sequence[list[dict[str, Any]]]) -> dict[str, float]:
+        mmengine.dump(list(chain.from_iterable(reduced)), self.path)
         return {}

@@ -1,3 +1,4 @@
+from .per_frame import PerFrameBackbone
 from .video_swin import VideoSwin
 
-__all__ = ['VideoSwin']
+__all__ = ['PerFrameBackbone', 'VideoSwin']

@@ -1,4 +1,5 @@
 from .base import ReferringDetector
 from .mttr import FTEA, MTTR
+from .referformer import NEG, ReferFormer
 
-__all__ = ['FTEA', 'MTTR', 'ReferringDetector']
+__all__ = ['FTEA', 'MTTR', 'NEG', 'ReferFormer', 'ReferringDetector']

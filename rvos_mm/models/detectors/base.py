@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -13,7 +12,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from rvos_mm.errors import DataError
-from rvos_mm.models.task_modules.mask_rendering import render_rles
+from rvos_mm.models.task_modules.mask_rendering import render_window
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import (
     Candidates,
@@ -23,25 +22,13 @@ from rvos_mm.structures import (
     TrackTargets,
     VideoFeatures,
     covering_windows,
+    expression_groups,
 )
 
+from .predict_options import PredictOptions
+
 Config = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class PredictOptions:
-    """A detector's ``test_cfg``.
-
-    Attributes:
-        all_queries: Keep every query's masks, as mAP needs, instead of the best track's.
-        window: Frames seen at once; None for the whole clip. Each window picks its own best query.
-        frames_per_pass: How many (expression, key frame) pairs are decoded together. It bounds
-            memory and does not change the results.
-    """
-
-    all_queries: bool = False
-    window: int | None = None
-    frames_per_pass: int = 32
+Group = Sequence[str]
 
 
 class ReferringDetector(BaseDetector):
@@ -49,6 +36,11 @@ class ReferringDetector(BaseDetector):
 
     The first stage knows no text, so all expressions of a clip share it. A subclass gives the
     third, :meth:`decode`.
+
+    Args:
+        expression_fusion: Reads a group of expressions of one object as one. Without it, the
+            members of a group are read one by one.
+        test_cfg: See :class:`PredictOptions`.
     """
 
     def __init__(
@@ -56,12 +48,16 @@ class ReferringDetector(BaseDetector):
         backbone: Config,
         text_encoder: Config,
         criterion: Config,
+        expression_fusion: Config | None = None,
         data_preprocessor: Config | None = None,
         test_cfg: Config | None = None,
     ) -> None:
         super().__init__(build_part(MODELS, data_preprocessor or {}, type='ClipDataPreprocessor'))
         self.backbone = build_part(MODELS, backbone)
         self.text_encoder = build_part(MODELS, text_encoder)
+        self.expression_fusion = (
+            build_part(MODELS, expression_fusion) if expression_fusion else None
+        )
         self.criterion = build_part(MODELS, criterion)
         self.test_cfg = PredictOptions(**(test_cfg or {}))
 
@@ -84,6 +80,13 @@ class ReferringDetector(BaseDetector):
         levels = tuple(level[rows, frames] for level in self.extract_feat(clips))
         return VideoFeatures(levels, padding_mask)
 
+    def encode_text(self, groups: Sequence[Group], as_written: bool = False) -> TextFeatures:
+        """Encode each group of sentences as one expression. Only fusion can take more than one."""
+        text = self.text_encoder([sentence for group in groups for sentence in group], as_written)
+        if self.expression_fusion is None:
+            return text
+        return self.expression_fusion(text, [len(group) for group in groups])
+
     @abstractmethod
     def decode(self, video: VideoFeatures, text: TextFeatures) -> Candidates:
         """Propose Q candidates for each of E expressions; row e of ``video`` is e's clip."""
@@ -91,34 +94,40 @@ class ReferringDetector(BaseDetector):
     def forward_clip(
         self,
         frames: Tensor,
-        texts: Sequence[str | Sequence[str]],
+        texts: Sequence[str | Group],
         key_frames: Sequence[int] | None = None,
     ) -> Tracks:
         """Run one clip on plain tensors.
 
         Args:
             frames: (T, 3, H, W), normalised. They are not padded.
-            texts: E texts. One that is a group of strings is answered by the member with the
-                highest-scoring track.
+            texts: E texts. A group of strings is read as ``test_cfg.groups`` says.
             key_frames: The K frames to return; all by default.
 
         Returns:
-            ``score_logits`` (E, K, Q, 2) and ``mask_logits`` (E, K, Q, H/4, W/4).
+            ``score_logits`` (E, K, Q, classes) and ``mask_logits`` (E, K, Q, H/4, W/4).
         """
         if isinstance(texts, str) or not texts or any(len(text) == 0 for text in texts):
             raise DataError(f'Expected a list of expressions, none of them empty, got {texts!r}.')
-        groups = [[text] if isinstance(text, str) else text for text in texts]
-        sentences = [sentence for group in groups for sentence in group]
+        text, counts = self._read([[each] if isinstance(each, str) else each for each in texts])
         key_frames = range(len(frames)) if key_frames is None else key_frames
-
         clip = frames[None].to(self.data_preprocessor.device)
         video = self.encode_video(clip, [list(key_frames)], [frames.shape[2:]])
-        candidates = self.decode(video[[0] * len(sentences)], self.text_encoder(sentences))
-
-        confidence = candidates.scores.mean(dim=1).amax(dim=1)
-        bounds = pairwise(accumulate(map(len, groups), initial=0))
-        best = torch.stack([start + confidence[start:end].argmax() for start, end in bounds])
+        candidates = self.decode(video[[0] * len(text)], text)
+        best = _most_confident(candidates.scores, counts)
         return Tracks(candidates.score_logits[-1, best], candidates.final_mask_logits()[best])
+
+    def _read(self, groups: Sequence[Group]) -> tuple[TextFeatures, list[int]]:
+        """Encode the readings of each group that compete for it; also return their numbers."""
+        readings = [self.test_cfg.readings(each, bool(self.expression_fusion)) for each in groups]
+        flat = [reading for alternatives in readings for reading in alternatives]
+        return self.encode_text(flat, self.test_cfg.text_as_written), list(map(len, readings))
+
+    def _groups(self, sample: RVOSDataSample) -> list[list[int]]:
+        """The expressions that training reads together."""
+        if self.expression_fusion is None:
+            return [[index] for index in range(len(sample.expressions))]
+        return expression_groups(sample.expressions)
 
     def _forward(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
@@ -129,66 +138,95 @@ class ReferringDetector(BaseDetector):
             [sample.key_frames for sample in batch_data_samples],
             [sample.img_shape for sample in batch_data_samples],
         )
-        clips = [clip for clip, sample in enumerate(batch_data_samples) for _ in sample.expressions]
-        texts = [each.text for sample in batch_data_samples for each in sample.expressions]
-        return self.decode(video[clips], self.text_encoder(texts))
+        clips, groups = [], []
+        for clip, sample in enumerate(batch_data_samples):
+            for group in self._groups(sample):
+                clips.append(clip)
+                groups.append([sample.expressions[index].text for index in group])
+        return self.decode(video[clips], self.encode_text(groups))
 
     def loss(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
     ) -> dict[str, Tensor]:
         targets = [
-            target for sample in batch_data_samples for target in _targets(sample, batch_inputs)
+            target
+            for sample in batch_data_samples
+            for target in _targets(sample, self._groups(sample), batch_inputs)
         ]
         return self.criterion(self._forward(batch_inputs, batch_data_samples), targets)
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
     ) -> Sequence[RVOSDataSample]:
-        """Give each sample its ``pred_instances``."""
+        """Give each sample its ``pred_instances``, and the ``caveats`` of its scores."""
         for clip, sample in zip(batch_inputs, batch_data_samples, strict=True):
-            text = self.text_encoder([expression.text for expression in sample.expressions])
-            windows, done = [], 0
-            for window in covering_windows(len(clip), self.test_cfg.window or len(clip)):
-                keys = [
-                    key - window.start for key in sample.key_frames if done <= key < window.stop
-                ]
-                done = window.stop
-                if keys:
-                    frames = clip[None, window.start : window.stop]
-                    video = self.encode_video(frames, [keys], [sample.img_shape])
-                    windows.append(self._predict_window(video, text, sample))
-            sample.pred_instances = InstanceData(
-                scores=torch.cat([window.scores for window in windows], dim=1),
-                masks=[
-                    [frame for window in windows for frame in window.masks[expression]]
-                    for expression in range(len(sample.expressions))
-                ],
+            groups = expression_groups(sample.expressions)
+            text, counts = self._read(
+                [[sample.expressions[i].text for i in each] for each in groups]
             )
+            group_of = {index: number for number, group in enumerate(groups) for index in group}
+            rows = [group_of[index] for index in range(len(sample.expressions))]
+
+            options, done = self.test_cfg, 0
+            scores, masks = [], [[] for _ in rows]
+            for window in covering_windows(
+                len(clip), options.window or len(clip), options.fill_last_window
+            ):
+                keys = [k - window.start for k in sample.key_frames if done <= k < window.stop]
+                done = window.stop
+                if not keys:
+                    continue
+                frames = clip[None, window.start : window.stop]
+                video = self.encode_video(frames, [keys], [sample.img_shape])
+                window_scores, logits = self._predict_window(video, text, counts)
+                scores.append(window_scores[rows].cpu())
+                rendered = render_window(
+                    logits, rows, clip.shape[2:], sample, options.resize, options.exclusive
+                )
+                for track, more in zip(masks, rendered, strict=True):
+                    track += more
+            sample.pred_instances = InstanceData(scores=torch.cat(scores, dim=1), masks=masks)
+            sample.caveats = self._caveats(groups)
         return batch_data_samples
 
     def _predict_window(
-        self, video: VideoFeatures, text: TextFeatures, sample: RVOSDataSample
-    ) -> InstanceData:
-        """The ``pred_instances`` of one window. Scores come first; they say what to render."""
-        _, height, width = video.padding_mask.shape
-        shapes = (height, width), sample.img_shape, sample.ori_shape
+        self, video: VideoFeatures, text: TextFeatures, counts: Sequence[int]
+    ) -> tuple[Tensor, Tensor]:
+        """Each group's scores (G, K, n) and mask logits (G, K, n, h, w), for the n kept queries."""
         step = max(1, self.test_cfg.frames_per_pass // video.levels[0].shape[1])
-        scores, masks = [], []
-        for start in range(0, len(text.words), step):
+        all_scores, all_logits = [], []
+        for start in range(0, len(text), step):
             some_text = text[start : start + step]
-            candidates = self.decode(video[[0] * len(some_text.words)], some_text)
-            kept_scores, queries = candidates.scores, None
+            candidates = self.decode(video[[0] * len(some_text)], some_text)
+            scores, queries = candidates.scores, None
             if not self.test_cfg.all_queries:
-                queries = kept_scores.mean(dim=1).argmax(dim=1, keepdim=True)
-                kept_scores = kept_scores.take_along_dim(queries[:, None], dim=2)
-            scores.append(kept_scores.cpu())
-            for track_logits in candidates.final_mask_logits(queries):
-                masks.append([render_rles(logits, *shapes) for logits in track_logits])
-        return InstanceData(scores=torch.cat(scores), masks=masks)
+                queries = scores.mean(dim=1).argmax(dim=1, keepdim=True)
+                scores = scores.take_along_dim(queries[:, None], dim=2)
+            all_scores.append(scores)
+            all_logits.append(candidates.final_mask_logits(queries))
+        scores = torch.cat(all_scores)
+        best = _most_confident(scores, counts)
+        return scores[best], torch.cat(all_logits)[best]
+
+    def _caveats(self, groups: Sequence[Sequence[int]]) -> list[str]:
+        applies = {
+            'multi-expression': any(len(group) > 1 for group in groups),
+            'fusion untrained': getattr(self.expression_fusion, 'untrained', False),
+        }
+        return [caveat for caveat in applies if applies[caveat]]
 
 
-def _targets(sample: RVOSDataSample, batch_inputs: Tensor) -> list[TrackTargets]:
-    """The targets of each expression of a sample, padded and placed like ``batch_inputs``."""
+def _most_confident(scores: Tensor, counts: Sequence[int]) -> Tensor:
+    """In each run of ``counts`` rows of ``scores`` (E, K, Q), the row with the best track."""
+    confidence = scores.mean(dim=1).amax(dim=1)
+    bounds = pairwise(accumulate(counts, initial=0))
+    return torch.stack([start + confidence[start:end].argmax() for start, end in bounds])
+
+
+def _targets(
+    sample: RVOSDataSample, groups: Sequence[Sequence[int]], batch_inputs: Tensor
+) -> list[TrackTargets]:
+    """The targets of each group of a sample, padded and placed like ``batch_inputs``."""
     objects, device = sample.gt_instances, batch_inputs.device
     if objects.masks.shape[2:] != tuple(sample.img_shape):
         raise DataError(
@@ -198,11 +236,10 @@ def _targets(sample: RVOSDataSample, batch_inputs: Tensor) -> list[TrackTargets]
     height, width = sample.img_shape
     padding = (0, batch_inputs.shape[-1] - width, 0, batch_inputs.shape[-2] - height)
     masks, visible = F.pad(objects.masks.to(device), padding), objects.visible.to(device)
+    meant = [sample.expressions[group[0]].object_ids for group in groups]
     return [
         TrackTargets(
-            masks,
-            visible,
-            referred=visible.new_tensor([id_ in expression.object_ids for id_ in objects.ids]),
+            masks, visible, referred=visible.new_tensor([id_ in ids for id_ in objects.ids])
         )
-        for expression in sample.expressions
+        for ids in meant
     ]

@@ -1,9 +1,14 @@
 """What each query predicts: a kernel that draws its mask, and whether the text refers to it."""
 
+from copy import deepcopy
+
+import torch
 from mmdet.models.layers import MLP
-from torch import nn
+from mmengine.model import bias_init_with_prob, xavier_init
+from torch import Tensor, nn
 
 from rvos_mm.registry import MODELS
+from rvos_mm.structures import dynamic_parameter_counts
 
 
 @MODELS.register_module()
@@ -21,3 +26,52 @@ class ReferenceHead(nn.Linear):
 
     def __init__(self, embed_dims: int = 256) -> None:
         super().__init__(embed_dims, 2)
+
+
+@MODELS.register_module()
+class DynamicConvHead(MLP):
+    """Maps queries (..., C) to the parameters of three 1x1 convolutions of C-channel features."""
+
+    def __init__(self, embed_dims: int = 256, hidden_channels: int = 8) -> None:
+        num_parameters = sum(dynamic_parameter_counts(embed_dims, hidden_channels))
+        super().__init__(embed_dims, embed_dims, num_parameters, num_layers=3)
+        self.hidden_channels = hidden_channels
+        for layer in self.layers:
+            xavier_init(layer, distribution='uniform')
+
+
+@MODELS.register_module()
+class ClassHead(nn.Module):
+    """Maps each decoder layer's queries (L, ..., C) to sigmoid logits (L, ..., classes).
+
+    It trains with the one class "referred and visible". Released heads with object categories
+    load for testing.
+
+    Args:
+        restart_for_fine_tuning: Whether a run that starts from ``load_from`` leaves out the
+            checkpoint's head, as ReferFormer does.
+    """
+
+    def __init__(
+        self, num_layers: int, embed_dims: int = 256, restart_for_fine_tuning: bool = True
+    ) -> None:
+        super().__init__()
+        self.restart_for_fine_tuning = restart_for_fine_tuning
+        layer = nn.Linear(embed_dims, 1)
+        nn.init.constant_(layer.bias, bias_init_with_prob(0.01))
+        self.layers = nn.ModuleList(deepcopy(layer) for _ in range(num_layers))
+
+    def forward(self, queries: Tensor) -> Tensor:
+        return torch.stack([layer(x) for layer, x in zip(self.layers, queries, strict=True)])
+
+    def adapt_weights(self, weights: dict[str, Tensor], fine_tuning: bool) -> str | None:
+        if fine_tuning and self.restart_for_fine_tuning:
+            weights.update(self.state_dict())
+            return 'it starts afresh'
+        own = self.get_parameter('layers.0.weight')
+        stored = weights.get('layers.0.weight', own)
+        if fine_tuning or len(stored) == len(own):
+            return None
+        for index in range(len(self.layers)):
+            self.layers[index] = nn.Linear(own.shape[1], len(stored)).to(own)
+        return f'it has {len(stored)} classes, as the checkpoint does'

@@ -1,3 +1,4 @@
+from .expression_fusion import ChannelFusion, TokenConcat, TokenFusion
 from .text_encoder import TextEncoder
 
-__all__ = ['TextEncoder']
+__all__ = ['ChannelFusion', 'TextEncoder', 'TokenConcat', 'TokenFusion']

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import torch
+from mmdet.models.layers import SinePositionalEncoding
 from mmengine.model import BaseModule
-from torch import nn
+from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from rvos_mm.errors import CheckpointError, DataError
+from rvos_mm.errors import CheckpointError, ConfigError, DataError
 from rvos_mm.registry import MODELS
 from rvos_mm.structures import TextFeatures
 
@@ -24,6 +26,9 @@ class TextEncoder(BaseModule):
         frozen: Whether the language model gets no gradient. Its dropout stays on in training
             either way, as in MTTR.
         dropout: After the projection.
+        use_pooler: Whether a sentence's feature is the pooler's output, or its words' mean.
+            RoBERTa's pooler was never trained, so its random weights live in our checkpoints.
+        sine_positions: Whether words have sine positions, or zeros.
     """
 
     def __init__(
@@ -32,22 +37,30 @@ class TextEncoder(BaseModule):
         embed_dims: int = 256,
         frozen: bool = True,
         dropout: float = 0.1,
+        use_pooler: bool = False,
+        sine_positions: bool = False,
     ) -> None:
         super().__init__()
         self.tokenizer, self.language_model = _load_pretrained(name)
+        if not use_pooler:
+            self.language_model.pooler = None
+        elif getattr(self.language_model, 'pooler', None) is None:
+            raise ConfigError(f'{name!r} has no pooler. Set model.text_encoder.use_pooler=False.')
         self.language_model.requires_grad_(not frozen).train()
         self.projection = nn.Linear(self.language_model.config.hidden_size, embed_dims)
         self.norm = nn.LayerNorm(embed_dims, eps=1e-12)
         self.dropout = nn.Dropout(dropout)
+        self.sine = SinePositionalEncoding(embed_dims, normalize=True) if sine_positions else None
 
     def init_weights(self) -> None:
         """Do nothing: mmengine's default would have the language model initialise itself."""
 
-    def forward(self, texts: Sequence[str]) -> TextFeatures:
-        """Encode E sentences, lower-cased and with their white space collapsed."""
-        texts = [' '.join(text.lower().split()) for text in texts]
-        if not all(texts):
-            raise DataError(f'Expression {texts.index("") + 1} of {len(texts)} is empty.')
+    def forward(self, texts: Sequence[str], as_written: bool = False) -> TextFeatures:
+        """Encode E sentences; unless ``as_written``, in lower case with single spaces."""
+        for number, text in enumerate(texts, start=1):
+            if not text.strip():
+                raise DataError(f'Expression {number} of {len(texts)} is empty.')
+        texts = [text if as_written else ' '.join(text.lower().split()) for text in texts]
         tokens = self.tokenizer(texts, padding=True, return_tensors='pt', verbose=False)
         if (length := tokens.input_ids.shape[1]) > self.tokenizer.model_max_length:
             longest = texts[int(tokens.attention_mask.sum(dim=1).argmax())]
@@ -56,13 +69,24 @@ class TextEncoder(BaseModule):
                 f'takes at most {self.tokenizer.model_max_length}.'
             )
         tokens = tokens.to(self.projection.weight.device)
-        words = self.language_model(**tokens).last_hidden_state
-        words = self.dropout(self.norm(self.projection(words)))
-        return TextFeatures(words, padding_mask=tokens.attention_mask == 0)
+        output, padding = self.language_model(**tokens), tokens.attention_mask == 0
+        words = self._project(output.last_hidden_state)
+        if self.language_model.pooler is None:
+            sentences = (words * ~padding[..., None]).sum(dim=1) / (~padding).sum(1, keepdim=True)
+        else:
+            sentences = self._project(output.pooler_output)
+        if self.sine is None:
+            positions = torch.zeros_like(words)
+        else:  # a sentence is an image of one row, of which we keep the channels for x
+            positions = self.sine(padding[:, None])[:, words.shape[-1] :, 0].mT
+        return TextFeatures(words, positions, padding, sentences)
+
+    def _project(self, features: Tensor) -> Tensor:
+        return self.dropout(self.norm(self.projection(features)))
 
 
 def _load_pretrained(name: str) -> tuple[Any, nn.Module]:
-    """The tokenizer, and the model in float32 without its pooler."""
+    """The tokenizer, and the model in float32."""
     try:
         with _quiet_transformers():
             model, report = AutoModel.from_pretrained(
@@ -78,13 +102,12 @@ def _load_pretrained(name: str) -> tuple[Any, nn.Module]:
         ) from error
     if missing := sorted(key for key in report['missing_keys'] if not key.startswith('pooler.')):
         raise CheckpointError(f'The text encoder {name!r} lacks weights, such as {missing[0]}.')
-    model.pooler = None
     return tokenizer, model
 
 
 @contextmanager
 def _quiet_transformers() -> Iterator[None]:
-    """Hide the alarming report on the pooler and the language-modelling head, both unused."""
+    """Hide the alarming report on the pooler and the unused language-modelling head."""
     verbosity = transformers_logging.get_verbosity()
     transformers_logging.set_verbosity_error()
     try:

@@ -1,7 +1,6 @@
 """MTTR's multimodal transformer, which the FTEA paper calls cross-modal alignment."""
 
 import torch
-import torch.nn.functional as F
 from mmdet.models.layers import (
     DetrTransformerDecoder,
     DetrTransformerEncoder,
@@ -11,7 +10,9 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from rvos_mm.registry import MODELS
-from rvos_mm.structures import TextFeatures
+from rvos_mm.structures import TextFeatures, padding_of
+
+from .detr_parts import attention_config, ffn_config, xavier_init_matrices
 
 
 @MODELS.register_module()
@@ -35,15 +36,8 @@ class MultimodalTransformer(BaseModule):
     ) -> None:
         super().__init__()
         self.num_queries = num_queries
-        attention = dict(
-            embed_dims=embed_dims,
-            num_heads=num_heads,
-            attn_drop=dropout,
-            dropout_layer=dict(type='Dropout', drop_prob=dropout),
-        )
-        ffn = dict(
-            embed_dims=embed_dims, feedforward_channels=feedforward_channels, ffn_drop=dropout
-        )
+        attention = attention_config(embed_dims, num_heads, dropout)
+        ffn = ffn_config(embed_dims, feedforward_channels, dropout)
         self.input_projection = nn.Conv2d(in_channels, embed_dims, kernel_size=1)
         self.positional_encoding = SinePositionalEncoding(embed_dims // 2, normalize=True)
         self.query_embedding = nn.Embedding(num_queries, embed_dims)
@@ -55,9 +49,7 @@ class MultimodalTransformer(BaseModule):
         )
 
     def init_weights(self) -> None:
-        for parameter in (*self.encoder.parameters(), *self.decoder.parameters()):
-            if parameter.dim() > 1:
-                nn.init.xavier_uniform_(parameter)
+        xavier_init_matrices(self.encoder, self.decoder)
 
     def forward(
         self, features: Tensor, padding_mask: Tensor, text: TextFeatures
@@ -77,12 +69,12 @@ class MultimodalTransformer(BaseModule):
         def for_each_frame(tensor: Tensor) -> Tensor:
             return tensor.repeat_interleave(num_frames, dim=0)
 
-        cell_padding = F.interpolate(padding_mask[:, None].float(), (height, width))[:, 0].bool()
+        cell_padding = padding_of(features, padding_mask)
         cells = self.input_projection(features.flatten(0, 1)).flatten(2).mT
         cell_positions = self.positional_encoding(cell_padding).flatten(2).mT
 
         tokens = torch.cat([cells, for_each_frame(text.words)], dim=1)
-        positions = for_each_frame(torch.cat([cell_positions, torch.zeros_like(text.words)], dim=1))
+        positions = for_each_frame(torch.cat([cell_positions, text.positions], dim=1))
         padding = for_each_frame(torch.cat([cell_padding.flatten(1), text.padding_mask], dim=1))
         memory = self.encoder(tokens, positions, padding)
 

@@ -1,23 +1,70 @@
 """From stride-4 logits to compact masks at the video's size."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from pycocotools import mask as coco_mask
 from torch import Tensor
 
-Size = tuple[int, int]
+from rvos_mm.structures import MASK_STRIDE, RVOSDataSample
+
+RLE = dict[str, Any]
 
 
-def render_rles(
-    mask_logits: Tensor, padded_shape: Size, img_shape: Size, ori_shape: Size
-) -> list[dict[str, Any]]:
-    """Turn ``mask_logits`` (n, h, w) into n COCO RLEs at ``ori_shape``.
+def render_window(
+    logits: Tensor,
+    rows: Sequence[int],
+    padded_shape: Sequence[int],
+    sample: RVOSDataSample,
+    resize: str,
+    exclusive: bool,
+) -> list[list[list[RLE]]]:
+    """COCO RLEs by expression, key frame and candidate.
 
-    The threshold comes before the last resize, as in MTTR's published evaluation.
+    Args:
+        logits: (G, K, n, h, w).
+        rows: The row of ``logits`` for each of the sample's expressions.
+        resize, exclusive: See :class:`PredictOptions`.
     """
-    masks = F.interpolate(mask_logits[None].float(), padded_shape, mode='bilinear') > 0
-    masks = masks[..., : img_shape[0], : img_shape[1]].byte()
-    masks = F.interpolate(masks, ori_shape, mode='nearest')[0]
+    rivals: dict[int, list[int]] = {}
+    for index, expression in enumerate(sample.expressions):
+        rivals.setdefault(expression.annotator if exclusive else index, []).append(index)
+
+    tracks: list[list[list[RLE]]] = [[] for _ in rows]
+    for frame_logits in logits.unbind(1):  # frame by frame, because full-size masks are large
+        for indices in rivals.values():
+            maps = frame_logits[[rows[index] for index in indices]].float()
+            for index, masks in zip(
+                indices, _masks(maps, padded_shape, sample, resize), strict=True
+            ):
+                tracks[index].append(_encode(masks))
+    return tracks
+
+
+def _masks(
+    logits: Tensor, padded_shape: Sequence[int], sample: RVOSDataSample, resize: str
+) -> Tensor:
+    """Turn the ``logits`` (rivals, n, h, w) of one frame into bytes (rivals, n, *ori_shape)."""
+    height, width = sample.img_shape
+    if resize == 'logits':
+        cells = logits[..., : -(-height // MASK_STRIDE), : -(-width // MASK_STRIDE)]
+        return _winners(F.interpolate(cells, sample.ori_shape, mode='bilinear'))
+    pixels = F.interpolate(logits, padded_shape, mode='bilinear')[..., :height, :width]
+    return F.interpolate(_winners(pixels), sample.ori_shape, mode='nearest')
+
+
+def _winners(logits: Tensor) -> Tensor:
+    """Give each pixel to the likeliest of the rivals along axis 0, if that one passes 0.5."""
+    masks = logits > 0
+    if len(logits) > 1:
+        rivals = torch.arange(len(logits), device=logits.device).view(-1, 1, 1, 1)
+        # Saturated probabilities tie, and then the first object wins, as in ReferFormer.
+        masks &= logits.sigmoid().max(dim=0).indices == rivals
+    return masks.byte()
+
+
+def _encode(masks: Tensor) -> list[RLE]:
     column_major = masks.mT.contiguous().cpu().numpy().T
     return [{**rle, 'counts': rle['counts'].decode()} for rle in coco_mask.encode(column_major)]

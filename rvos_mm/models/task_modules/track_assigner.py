@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rvos_mm.errors import DataError
 from rvos_mm.registry import TASK_UTILS, build_part
-from rvos_mm.structures import Tracks, TrackTargets
+from rvos_mm.structures import BoxedTracks, Tracks, TrackTargets
 
 
 @TASK_UTILS.register_module()
@@ -21,7 +21,7 @@ class TrackAssigner:
         self.match_costs = [build_part(TASK_UTILS, cost) for cost in match_costs]
 
     @torch.no_grad()
-    def assign(self, tracks: Tracks, targets: TrackTargets) -> Tensor:
+    def assign(self, tracks: Tracks | BoxedTracks, targets: TrackTargets) -> Tensor:
         """Return each object's query, (..., N), matching anew along the tracks' leading axes."""
         costs = torch.stack([cost(tracks, targets) for cost in self.match_costs]).sum(dim=0)
         *leading, num_queries, num_objects = costs.shape

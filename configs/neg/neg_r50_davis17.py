@@ -1,0 +1,4 @@
+_base_ = ['../_base_/recipes/neg_davis17.py', '../_base_/backbones/r50.py']
+
+model = _base_.backbone_parts
+load_from = 'work_dirs/referformer_r50_refcoco/epoch_12.pth'

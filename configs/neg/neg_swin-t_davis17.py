@@ -1,0 +1,4 @@
+_base_ = ['../_base_/recipes/neg_davis17.py', '../_base_/backbones/swin-t.py']
+
+model = _base_.backbone_parts
+load_from = 'work_dirs/referformer_swin-t_refcoco/epoch_12.pth'

@@ -1,0 +1,37 @@
+# The first half of a check that full-size NEG learns on real video, within reach of a CPU. It
+# stands in for pre-training, on the five sequences that it is scored on: no benchmark result.
+_base_ = '../referformer/referformer_r50_davis17.py'
+
+model = dict(
+    data_preprocessor=dict(test_size_divisor=32),
+    backbone=dict(pretrained='hf://timm/resnet50.tv_in1k/model.safetensors'),
+    text_encoder=dict(dropout=0.0),
+    transformer=dict(dropout=0.0),
+    mask_decoder=dict(dropout=0.0),
+    test_cfg=dict(window=1, exclusive=False, text_as_written=False),
+)
+load_from = None
+
+videos = dict(
+    type='RefDAVIS17Dataset',
+    data_root='{{$RVOS_DATA:data}}/ref-davis',
+    split='val',
+    videos=['bmx-trees', 'dogs-jump', 'blackswan', 'car-shadow', 'dog'],
+)
+resize = dict(type='ResizeClip', short_side=160, max_long_side=288)
+train_dataloader = dict(
+    batch_size=2,
+    num_workers=0,
+    dataset=dict(
+        **videos, num_frames=1, sampling='windows', pipeline=[resize, dict(type='PackClip')]
+    ),
+)
+test_dataloader = dict(
+    num_workers=0,
+    dataset=dict(**videos, pipeline=[dict(**resize, with_masks=False), dict(type='PackClip')]),
+)
+test_evaluator = [dict(type='DAVISMetric', protocol='own-object')]
+
+train_cfg = dict(max_epochs=1)
+param_scheduler = [dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=50)]
+optim_wrapper = dict(type='AmpOptimWrapper', dtype='bfloat16', optimizer=dict(lr=1e-4, fused=True))

@@ -1,0 +1,4 @@
+_base_ = ['../_base_/recipes/referformer_ytvos.py', '../_base_/backbones/r101.py']
+
+model = _base_.backbone_parts
+load_from = 'work_dirs/referformer_r101_refcoco/epoch_12.pth'

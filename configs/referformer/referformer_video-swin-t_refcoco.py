@@ -1,0 +1,3 @@
+_base_ = ['../_base_/recipes/referformer_refcoco.py', '../_base_/backbones/video-swin-t.py']
+
+model = _base_.backbone_parts

@@ -1,0 +1,59 @@
+"""A seeded toy dataset in Ref-YouTube-VOS' format, in which one expression is never enough.
+
+Four shapes share two colours and two motions, so "the red one" and "the one moving left" each
+fit two of them, and only the pair picks one.
+"""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from .moving_shapes import COLORS, MOTIONS, SHAPES, MovingShape, Pace, arrange, render
+
+PACE = Pace(num_frames=2, radius=(0.12, 0.15), speed=(0.08, 0.11))
+WHOLE_SENTENCE = ('the {color} one moving {motion}',)
+AMBIGUOUS_PAIR = ('the {color} one', 'the one moving {motion}')
+SPLITS = {'pretrain': WHOLE_SENTENCE, 'train': AMBIGUOUS_PAIR, 'valid': AMBIGUOUS_PAIR}
+
+
+def write_ambiguous_shapes(
+    root: Path, counts: dict[str, int], size: int = 64, seed: int = 0
+) -> None:
+    """Write ``counts[split]`` videos for each split into a new folder ``root``.
+
+    Only the split 'pretrain' describes each shape in one whole sentence.
+    """
+    root.mkdir(parents=True)
+    for split, count in counts.items():
+        videos = {}
+        for number in range(count):
+            rng = np.random.default_rng([seed, list(SPLITS).index(split), number])
+            shapes, video = _draw_scene(rng, size), f'{split}{number:05}'
+            frames, masks = render(shapes, rng, size)
+            labels = np.tensordot(np.arange(1, len(shapes) + 1), masks, axes=1).astype(np.uint8)
+            _write_images(root / split / 'JPEGImages' / video, frames, '.jpg')
+            _write_images(root / split / 'Annotations' / video, labels, '.png')
+            expressions = [
+                dict(exp=template.format(**vars(shape)), obj_id=str(id_))
+                for id_, shape in enumerate(shapes, start=1)
+                for template in SPLITS[split]
+            ]
+            names = [f'{index:05}' for index in range(len(frames))]
+            videos[video] = dict(frames=names, expressions=dict(enumerate(expressions)))
+        (folder := root / 'meta_expressions' / split).mkdir(parents=True)
+        (folder / 'meta_expressions.json').write_text(json.dumps(dict(videos=videos)))
+
+
+def _draw_scene(rng: np.random.Generator, size: int) -> list[MovingShape]:
+    colors, motions = (rng.choice(list(each), 2, replace=False) for each in (COLORS, MOTIONS))
+    kinds = [(color, rng.choice(SHAPES), motion) for color, motion in product(colors, motions)]
+    return arrange(kinds, rng, size, PACE)
+
+
+def _write_images(folder: Path, images: np.ndarray, suffix: str) -> None:
+    folder.mkdir(parents=True)
+    for index, image in enumerate(images):
+        Image.fromarray(image).save(folder / f'{index:05}{suffix}', quality=95)

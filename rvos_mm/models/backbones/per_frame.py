@@ -1,0 +1,34 @@
+"""Image backbones on video."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+from rvos_mm.checkpoints import load_pretrained_image_model
+from rvos_mm.registry import MODELS, build_part
+
+
+@MODELS.register_module()
+class PerFrameBackbone(nn.Module):
+    """Runs an image backbone, such as mmdet's ResNet or Swin, on each frame alone.
+
+    Args:
+        pretrained: ImageNet weights to start training from, as a file, a URL or
+            ``hf://OWNER/REPO/FILE``. None leaves the start to the image model.
+    """
+
+    def __init__(self, image_model: dict[str, Any], pretrained: str | None = None) -> None:
+        super().__init__()
+        self.image_model = build_part(MODELS, image_model)
+        self.pretrained = pretrained
+
+    def init_weights(self) -> None:
+        if self.pretrained is None:
+            self.image_model.init_weights()
+        else:
+            load_pretrained_image_model(self.image_model, self.pretrained)
+
+    def forward(self, clips: Tensor) -> tuple[Tensor, ...]:
+        """Encode ``clips`` (B, 3, T, H, W) into maps (B, C, T, h, w), finest first."""
+        maps = self.image_model(clips.transpose(1, 2).flatten(0, 1))
+        return tuple(each.unflatten(0, (len(clips), -1)).transpose(1, 2) for each in maps)
