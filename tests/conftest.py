@@ -8,6 +8,7 @@ from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 
 from rvos_mm.config import load_config
 from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS, SHAPES, write_moving_shapes
+from tests.formats import write_all
 from tests.helpers import REPOSITORY
 
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None)
@@ -79,3 +80,24 @@ def tiny_config(tiny_language_model, shapes_root, tmp_path):
 def tiny_config_file(tiny_config, tmp_path):
     tiny_config.dump(tmp_path / 'tiny.py')
     return str(tmp_path / 'tiny.py')
+
+
+@pytest.fixture(scope='session')
+def generated_data(tmp_path_factory):
+    """A value for RVOS_DATA, with Ref-YouTube-VOS, the RefCOCOs and Ref-DAVIS17."""
+    write_all(root := tmp_path_factory.mktemp('generated'))
+    return root
+
+
+@pytest.fixture
+def tiny_pairs_config(tiny_language_model, generated_data, tmp_path):
+    """Loads the config of the small 'referformer' or 'neg'."""
+
+    def load(model):
+        root = str(generated_data / 'ref-youtube-vos')
+        options = {f'{each}_dataloader.dataset.data_root': root for each in ('train', 'test')}
+        options |= {'model.text_encoder.name': tiny_language_model, 'train_cfg.max_epochs': 1}
+        options |= {'train_dataloader.dataset.split': 'train', 'train_dataloader.batch_size': 2}
+        return load_config(f'{model}_tiny_pairs', {**options, 'work_dir': str(tmp_path / model)})
+
+    return load

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import torch
 from mmengine.dataset import pseudo_collate
 
 from rvos_mm.registry import DATASETS, MODELS, build_part
@@ -46,3 +47,19 @@ def run(*command, cwd=REPOSITORY, **variables):
 def saved_metrics(work_dir):
     (path,) = Path(work_dir).glob('*/metrics.json')
     return json.loads(path.read_text())
+
+
+@torch.no_grad()
+def perturbed(module):
+    """Move all weights off their starts, at which many are zero or equal."""
+    for parameter in module.parameters():
+        parameter += 0.1 * torch.randn_like(parameter)
+    return module
+
+
+def damage(path, content):
+    """Overwrite a file, or with None remove it."""
+    if content is None:
+        path.unlink()
+    else:
+        path.write_text(content)

@@ -1,13 +1,17 @@
 """The documented commands, from end to end."""
 
 import json
+import re
+import shutil
 import sys
+from zipfile import ZipFile
 
 import pytest
+import torch
 from PIL import Image
 
 from rvos_mm.cli import main
-from tests.helpers import run, saved_metrics
+from tests.helpers import build_model, run, saved_metrics
 
 
 def test_papers_recipe_trains_on_two_processes_and_scores_alike_on_one_and_two(
@@ -55,3 +59,94 @@ def test_quickstart_writes_its_summary_and_pictures(tiny_config_file, tmp_path):
 def test_an_unknown_config_lists_the_shipped_ones():
     with pytest.raises(SystemExit, match=r'ftea_swin is neither.*ftea_swin-t_a2d'):
         main(['train', 'ftea_swin'])
+
+
+def test_pretraining_then_neg_then_davis_on_two_processes(
+    generated_data, tiny_language_model, tmp_path
+):
+    """The papers' configs, with a smaller network and smaller frames."""
+    network = {
+        'model.backbone.pretrained': None,
+        'model.backbone.image_model.base_channels': 8,
+        'model.neck.in_channels': [64, 128, 256],
+        'model.mask_decoder.in_channels': 32,
+        'model.text_encoder.name': tiny_language_model,
+        'model.transformer.num_encoder_layers': 1,
+        'model.transformer.num_decoder_layers': 2,
+        'train_cfg.max_epochs': 1,
+        'test_dataloader.dataset.pipeline.0.short_side': 32,
+    }
+
+    def launch(script, config, *arguments, folder, options):
+        overrides = [
+            f'{key}={value}'.replace(' ', '') for key, value in (network | options).items()
+        ]
+        command = [
+            'bash',
+            f'tools/{script}.sh',
+            config,
+            *arguments,
+            2,
+            '--work-dir',
+            tmp_path / folder,
+        ]
+        return run(
+            *command,
+            '--cfg-options',
+            *overrides,
+            RVOS_DATA=str(generated_data),
+            CUDA_VISIBLE_DEVICES='',
+        )
+
+    small = {'val_dataloader.dataset.pipeline.0.short_side': 32}
+    for dataset in range(3):
+        choices = f'train_dataloader.dataset.datasets.{dataset}.pipeline.1.transforms'
+        small |= {f'{choices}.0.0.short_side': 64, f'{choices}.1.2.short_side': 64}
+    log = launch(
+        'dist_train', 'configs/referformer/referformer_r50_refcoco.py', folder='pre', options=small
+    )
+    assert 'refcoco/overall_iou' in log
+
+    options = {
+        'load_from': tmp_path / 'pre/epoch_1.pth',
+        'train_dataloader.dataset.pipeline.3.short_side': 32,
+    }
+    log = launch('dist_train', 'configs/neg/neg_r50_ytvos.py', folder='neg', options=options)
+    assert '4 sampling points became 16' in log
+    assert '[4/4]' in log  # 16 expressions, in pairs, on two processes
+
+    launch(
+        'dist_test',
+        'configs/neg/neg_r50_davis17.py',
+        tmp_path / 'neg/epoch_1.pth',
+        folder='davis',
+        options={},
+    )
+    metrics = saved_metrics(tmp_path / 'davis')
+    assert (
+        0
+        <= metrics['own-object/J&F (multi-expression)']
+        <= metrics['unsupervised/J&F (multi-expression)']
+    )
+
+
+def test_a_split_without_masks_gives_the_servers_archive(
+    tiny_pairs_config, generated_data, tmp_path
+):
+    root = shutil.copytree(generated_data / 'ref-youtube-vos', tmp_path / 'ytvos')
+    shutil.rmtree(root / 'valid/Annotations')
+    meta = root / 'meta_expressions/valid/meta_expressions.json'
+    meta.write_text(re.sub(r', "obj_id": "\d"', '', meta.read_text()))
+    config = tiny_pairs_config('referformer')
+    config.test_dataloader.dataset.data_root = str(root)
+    config.test_evaluator = dict(type='YouTubeVOSSubmission')
+    config.dump(tmp_path / 'config.py')
+    torch.save({'state_dict': build_model(config).state_dict()}, tmp_path / 'weights.pth')
+    main(['test', str(tmp_path / 'config.py'), str(tmp_path / 'weights.pth')])
+
+    (path,) = tmp_path.glob('referformer/*/submission.zip')
+    with ZipFile(path) as archive:
+        assert len(archive.namelist()) == 2 * 8 * 2
+        mask = Image.open(archive.open('Annotations/valid00001/7/00001.png'))
+    assert (mask.mode, mask.size) == ('L', (64, 64))
+    assert {value for _, value in mask.getcolors()} <= {0, 255}

@@ -12,16 +12,26 @@ from tests.helpers import build_model, first_batch, losses_of, run, saved_metric
 
 pytestmark = pytest.mark.gpu
 
-FULL_SIZE = ['mttr_swin-t_a2d', 'ftea_swin-t_a2d', 'ftea_swin-t_a2d_authors']
+FULL_SIZE = [
+    'mttr_swin-t_a2d',
+    'ftea_swin-t_a2d',
+    'ftea_swin-t_a2d_authors',
+    'referformer_video-swin-t_ytvos',
+    'referformer_swin-t_ytvos',
+    'neg_r50_ytvos',
+]
 
 
 @pytest.fixture(params=FULL_SIZE)
 def full_size(request, tiny_language_model, shapes_root):
-    """A full-size model, and a padded batch at the recipe's resolution."""
-    options = {'train_dataloader.dataset.data_root': str(shapes_root)}
-    config = load_config(request.param, options)
+    """A full-size model, and a padded batch at A2D's resolution."""
+    config = load_config(request.param)
     model = build_model(config, backbone__pretrained=None, text_encoder__name=tiny_language_model)
-    batch = first_batch(config.train_dataloader)
+    data = {
+        'train_dataloader.dataset.data_root': str(shapes_root),
+        'train_dataloader.dataset.num_frames': 4,
+    }
+    batch = first_batch(load_config('ftea_swin-t_a2d', data).train_dataloader)
     sample = batch['data_samples'][0]
     batch['inputs'][0] = F.pad(batch['inputs'][0], (0, 256))
     sample.gt_instances.masks = F.pad(sample.gt_instances.masks, (0, 256))

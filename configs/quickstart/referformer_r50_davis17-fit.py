@@ -23,7 +23,11 @@ train_dataloader = dict(
     batch_size=2,
     num_workers=0,
     dataset=dict(
-        **videos, num_frames=1, sampling='windows', pipeline=[resize, dict(type='PackClip')]
+        **videos,
+        num_frames=1,
+        expressions_per_item=3,
+        sampling='windows',
+        pipeline=[resize, dict(type='PackClip')],
     ),
 )
 test_dataloader = dict(
@@ -34,4 +38,9 @@ test_evaluator = [dict(type='DAVISMetric', protocol='own-object')]
 
 train_cfg = dict(max_epochs=1)
 param_scheduler = [dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=50)]
-optim_wrapper = dict(type='AmpOptimWrapper', dtype='bfloat16', optimizer=dict(lr=1e-4, fused=True))
+optim_wrapper = dict(
+    type='AmpOptimWrapper',
+    dtype='bfloat16',
+    paramwise_cfg=dict(custom_keys={'text_encoder.projection': dict(lr_mult=10)}),
+    optimizer=dict(lr=1e-4, fused=True),
+)

@@ -1,11 +1,11 @@
-# A small ReferFormer that learns colour and motion from whole sentences about generated shapes.
+# A small ReferFormer that learns colour and motion from single expressions about generated shapes.
 _base_ = '../referformer/referformer_video-swin-t_ytvos.py'
 
 width = 32
 layers = dict(embed_dims=width, num_heads=4, feedforward_channels=64, dropout=0.0)
 model = dict(
     backbone=dict(
-        arch=dict(embed_dims=24, depths=[2, 2, 1], num_heads=[4, 4, 4]),
+        arch=dict(_delete_=True, embed_dims=24, depths=[2, 2, 1], num_heads=[8, 8, 4]),
         out_indices=(0, 1, 2),
         window_size=(2, 4, 4),
         mlp_ratio=2.0,
@@ -22,7 +22,7 @@ model = dict(
     early_fusion=dict(embed_dims=width, num_heads=4),
     transformer=dict(
         **layers,
-        num_queries=2,
+        num_queries=1,
         num_levels=2,
         num_points=2,
         num_encoder_layers=1,
@@ -35,7 +35,7 @@ model = dict(
 load_from = None
 
 work_dir = 'work_dirs/pairs'
-ambiguous_shapes = dict(counts=dict(pretrain=2000, train=600, valid=100), size=64, seed=0)
+ambiguous_shapes = dict(counts=dict(pretrain=3000, train=600, valid=100), size=64, seed=0)
 data_root = f'{work_dir}/data'
 train_dataloader = dict(
     batch_size=4,
@@ -54,7 +54,7 @@ test_dataloader = dict(
 )
 test_evaluator = dict(type='DAVISMetric', protocol='own-object')
 
-epochs = 4
+epochs = 2
 train_cfg = dict(max_epochs=epochs)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=100),

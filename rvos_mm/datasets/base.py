@@ -28,8 +28,8 @@ class ReferringDataset(BaseDataset, ABC):
         split: The part of the dataset to read.
         pipeline: Transforms of a clip, ending with ``PackClip``.
         videos: Read only these videos of the split.
-        expressions_per_item: At most how many expressions share one item, and so one pass of the
-            backbone. None keeps all of a clip's expressions together.
+        expressions_per_item: At most how many expressions, all of one annotator, share an item
+            and so a pass of the backbone. None keeps all of a clip's expressions together.
         exchange_texts: A control for whether a model reads the text. Each expression gets another
             object's sentence and keeps its own masks; clips with one described object are left out.
         groups: For testing, the arguments of an :class:`ExpressionGrouper`, such as
@@ -60,7 +60,7 @@ class ReferringDataset(BaseDataset, ABC):
 
     @abstractmethod
     def list_items(self) -> Iterator[Item]:
-        """Yield one item per clip: its ``video_id``, ``expressions``, and what :meth:`read_clip` needs."""
+        """Yield for each clip its ``video_id``, its ``expressions`` and how to read it."""
 
     @abstractmethod
     def read_clip(self, item: Item) -> Clip:
@@ -79,9 +79,7 @@ class ReferringDataset(BaseDataset, ABC):
                 expressions = _exchange_texts(expressions)
             if self.grouper:
                 expressions = self.grouper(item['video_id'], expressions)
-            step = self.expressions_per_item or len(expressions) or 1
-            for start in range(0, len(expressions), step):
-                some = expressions[start : start + step]
+            for some in _cut(expressions, self.expressions_per_item):
                 items.append({**item, 'clip_number': clip_number, 'expressions': some})
         if not items:
             raise DataError(f'{self.data_root} has no samples in the split {self.split!r}.')
@@ -119,12 +117,22 @@ class ReferringDataset(BaseDataset, ABC):
         return [video for video in split_videos if video in self.videos]
 
 
+def _by_annotator(expressions: Sequence[Expression]) -> list[list[Expression]]:
+    annotator = attrgetter('annotator')
+    return [list(each) for _, each in groupby(sorted(expressions, key=annotator), key=annotator)]
+
+
+def _cut(expressions: list[Expression], size: int | None) -> list[list[Expression]]:
+    if size is None:
+        return [expressions] if expressions else []
+    sets = _by_annotator(expressions)
+    return [each[start : start + size] for each in sets for start in range(0, len(each), size)]
+
+
 def _exchange_texts(expressions: Sequence[Expression]) -> list[Expression]:
     """Within each annotator's set, give each expression the text of the next object."""
     exchanged = []
-    annotator = attrgetter('annotator')
-    for _, group in groupby(sorted(expressions, key=annotator), key=annotator):
-        members = list(group)
+    for members in _by_annotator(expressions):
         for index, expression in enumerate(members):
             following = members[index:] + members[:index]
             others = [other for other in following if other.object_ids != expression.object_ids]

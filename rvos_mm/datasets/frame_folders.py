@@ -106,8 +106,9 @@ def _check_described_objects_exist(video: Item, object_ids: set[int]) -> None:
     for expression in video['expressions']:
         if absent := set(expression.object_ids) - object_ids:
             raise DataError(
-                f'"{expression.text}" describes object {min(absent)} of {video["video_id"]}, but the '
-                f'masks in {Path(video["files"][0][1]).parent} hold only the ids {sorted(object_ids)}.'
+                f'"{expression.text}" describes object {min(absent)} of {video["video_id"]}, but '
+                f'the masks in {Path(video["files"][0][1]).parent} hold only the ids '
+                f'{sorted(object_ids)}.'
             )
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 from rvos_mm.datasets import RefDAVIS17Dataset
 from rvos_mm.errors import DataError
+from tests.helpers import damage
 
 FRAMES, MASKS = 'DAVIS/JPEGImages/480p/dogs-jump', 'DAVIS/Annotations/480p/dogs-jump'
 
@@ -36,7 +38,7 @@ def test_expressions_and_frames_equal_referformers_conversion(real):
     assert len(items) == len(converted['videos']) == 8
     for item in items:
         video = converted['videos'][item['video_id']]
-        assert [frame.stem for frame, _ in item['files']] == video['frames']
+        assert [Path(frame).stem for frame, _ in item['files']] == video['frames']
         assert {each.id: (each.text, str(*each.object_ids)) for each in item['expressions']} == {
             id_: (each['exp'].strip(), each['obj_id']) for id_, each in video['expressions'].items()
         }
@@ -83,9 +85,6 @@ def test_second_annotators_file_opens_as_published_or_with_a_mark(root, encoding
     ],
 )
 def test_bad_data_is_named(root, path, content, message):
-    if content is None:
-        (root / path).unlink()
-    else:
-        (root / path).write_text(content)
+    damage(root / path, content)
     with pytest.raises(DataError, match=message):
         dogs_jump(root)[0]

@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rvos_mm.datasets import Clip, ColorJitterClip, FlipClip, PackClip, ResizeClip
+from rvos_mm.datasets import (
+    Clip,
+    ColorJitterClip,
+    CropClip,
+    FlipClip,
+    PackClip,
+    PseudoClip,
+    RequireVisibleObject,
+    ResizeClip,
+)
 from rvos_mm.datasets.transforms.flip import swap_directions
 from rvos_mm.structures import Expression
 
@@ -61,7 +70,30 @@ def test_resize_is_antialiased_and_can_leave_the_masks(clip):
 def test_color_jitter_keeps_red_red_and_does_not_wrap_round(clip):
     clip.frames[:] = (250, 30, 30)
     np.random.seed(0)
-    pixels = np.array([ColorJitterClip(prob=1)(clip).frames[0, 0, 0] for _ in range(50)])
+    pixels = np.array([ColorJitterClip()(clip).frames[0, 0, 0] for _ in range(50)])
     assert (pixels[:, 0] > pixels[:, 1]).all()
     assert np.array_equal(pixels[:, 1], pixels[:, 2])
     assert len(np.unique(pixels, axis=0)) > 25
+
+
+def test_a_crop_keeps_masks_on_their_pixels_and_notices_a_lost_object(clip):
+    clip.frames[:] = 255 * clip.masks[0, ..., None]
+    np.random.seed(0)
+    crops = [CropClip(8, 16)(clip) for _ in range(40)]
+    for crop in crops:
+        assert np.array_equal(crop.frames[..., 0] > 0, crop.masks[0])
+        assert (RequireVisibleObject()(crop) is None) == (not crop.masks.any())
+    assert {crop.visible.all() for crop in crops} == {False, True}
+
+
+def test_pseudo_clip_moves_masks_with_their_pixels():
+    masks = np.zeros((1, 1, 120, 160), dtype=bool)
+    masks[..., 40:80, 50:110] = True
+    frames = np.repeat(masks[0, ..., None] * np.uint8(255), 3, axis=-1)
+    np.random.seed(0)
+    clip = PseudoClip(8)(
+        Clip('v', frames, [0], ['0'], [], [1], masks, masks.any((2, 3)), (120, 160))
+    )
+    assert len(np.unique(clip.masks[0], axis=0)) == 8
+    for bright, mask in zip(clip.frames[..., 0] > 127, clip.masks[0], strict=True):
+        assert (bright & mask).sum() / (bright | mask).sum() > 0.9

@@ -8,7 +8,6 @@ from mmengine.registry import DefaultScope
 from pycocotools import mask as coco_mask
 from transformers import AutoModel
 
-from rvos_mm.config import load_config, shipped_configs
 from rvos_mm.errors import DataError
 from rvos_mm.registry import MODELS
 from tests.helpers import build_model, first_batch, losses_of
@@ -16,24 +15,9 @@ from tests.helpers import build_model, first_batch, losses_of
 TEXTS = ['the red circle moving left', 'square']
 
 
-@pytest.fixture
-def model(tiny_config):
-    return build_model(tiny_config)
-
-
-@pytest.mark.parametrize('name', [n for n in shipped_configs() if n.startswith(('ftea', 'mttr'))])
-def test_every_config_takes_a_step_that_reaches_every_weight(
-    name, tiny_config, tiny_language_model
-):
-    model = build_model(
-        load_config(name), backbone__pretrained=None, text_encoder__name=tiny_language_model
-    )
-    loss = sum(losses_of(model.train(), first_batch(tiny_config.train_dataloader, size=1)).values())
-    loss.backward()
-    assert loss.isfinite()
-    assert [
-        name for name, p in model.named_parameters() if p.requires_grad and p.grad is None
-    ] == []
+@pytest.fixture(params=['ftea', 'referformer'])
+def model(request, tiny_config, tiny_pairs_config):
+    return build_model(tiny_config if request.param == 'ftea' else tiny_pairs_config(request.param))
 
 
 @pytest.mark.parametrize('decoder', ['FPNMaskDecoder', 'StackedMaskDecoder'])
@@ -57,15 +41,16 @@ def test_an_object_that_is_never_visible_trains(model, tiny_config):
 @torch.no_grad()
 def test_expressions_in_one_call_equal_separate_calls(model):
     frames = torch.randn(3, 3, 50, 70)
-    together = model.forward_clip(frames, TEXTS)
-    assert together.mask_logits.shape[-2:] == (13, 18)
+    together = model.forward_clip(frames, TEXTS, key_frames=[0, 2])
+    assert together.mask_logits[:, :, 0].shape == (2, 2, 13, 18)
     for index, text in enumerate(TEXTS):
-        for alone, shared in zip(model.forward_clip(frames, [text], [2]), together, strict=True):
-            torch.testing.assert_close(alone[0, 0], shared[index, 2], atol=1e-4, rtol=1e-4)
+        for alone, shared in zip(model.forward_clip(frames, [text], [0, 2]), together, strict=True):
+            torch.testing.assert_close(alone[0], shared[index], atol=1e-4, rtol=1e-4)
 
 
 @torch.no_grad()
-def test_a_group_is_answered_by_its_most_confident_member(model):
+def test_a_group_is_answered_by_its_most_confident_member(tiny_config):
+    model = build_model(tiny_config)
     frames = torch.randn(2, 3, 32, 32)
     alone = model.forward_clip(frames, TEXTS)
     best = alone.score_logits.softmax(-1)[..., 0].mean(1).amax(1).argmax()

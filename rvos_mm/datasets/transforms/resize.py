@@ -1,4 +1,4 @@
-"""Resizing exactly as MTTR and ReferFormer do; mmcv rounds the size otherwise, and samples masks otherwise."""
+"""Resizing as the originals do; mmcv rounds the size otherwise, and samples masks otherwise."""
 
 from collections.abc import Sequence
 from dataclasses import replace

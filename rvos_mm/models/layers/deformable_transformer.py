@@ -25,7 +25,7 @@ from .detr_parts import attention_config, ffn_config, xavier_init_matrices
 
 
 class DeformableOutput(NamedTuple):
-    """``memory`` has a map (E, K, C, h, w) per level; ``queries`` and ``boxes`` are (L, E, K, Q, ·)."""
+    """``memory`` is a map (E, K, C, h, w) per level; the others are (L, E, K, Q, ·)."""
 
     memory: list[Tensor]
     queries: Tensor
@@ -84,7 +84,7 @@ class DeformableTransformer(nn.Module):
     def forward(
         self, levels: Sequence[Tensor], padding_mask: Tensor, sentences: Tensor
     ) -> DeformableOutput:
-        """Read ``levels`` (E, K, C, h, w), with ``padding_mask`` (E, H, W), ``sentences`` (E, C)."""
+        """Read ``levels`` (E, K, C, h, w), ``padding_mask`` (E, H, W) and ``sentences`` (E, C)."""
         tracks = levels[0].shape[:2]
         paddings = [padding_of(level, padding_mask) for level in levels]
         positions = [

@@ -1,5 +1,7 @@
 """MTTR's multimodal transformer, which the FTEA paper calls cross-modal alignment."""
 
+from typing import Any
+
 import torch
 from mmdet.models.layers import (
     DetrTransformerDecoder,
@@ -33,8 +35,9 @@ class MultimodalTransformer(BaseModule):
         num_heads: int = 8,
         feedforward_channels: int = 2048,
         dropout: float = 0.1,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.num_queries = num_queries
         attention = attention_config(embed_dims, num_heads, dropout)
         ffn = ffn_config(embed_dims, feedforward_channels, dropout)
@@ -47,8 +50,6 @@ class MultimodalTransformer(BaseModule):
         self.decoder = DetrTransformerDecoder(
             num_decoder_layers, dict(self_attn_cfg=attention, cross_attn_cfg=attention, ffn_cfg=ffn)
         )
-
-    def init_weights(self) -> None:
         xavier_init_matrices(self.encoder, self.decoder)
 
     def forward(
