@@ -2,4 +2,4 @@
 _base_ = './neg_video-swin-t_ytvos_single-re.py'
 
 model = dict(test_cfg=dict(groups='join'))
-test_dataloader = dict(dataset=dict(groups=dict(size=2)))
+test_dataloader = dict(dataset=dict(groups=dict(_delete_=True, size=2)))

@@ -18,7 +18,7 @@ videos = dict(
     split='val',
     videos=['bmx-trees', 'dogs-jump', 'blackswan', 'car-shadow', 'dog'],
 )
-resize = dict(type='ResizeClip', short_side=160, max_long_side=288)
+resize = dict(type='ResizeClip', short_side=128, max_long_side=224)
 train_dataloader = dict(
     batch_size=2,
     num_workers=0,
@@ -36,11 +36,15 @@ test_dataloader = dict(
 )
 test_evaluator = [dict(type='DAVISMetric', protocol='own-object')]
 
-train_cfg = dict(max_epochs=1)
-param_scheduler = [dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=50)]
+train_cfg = dict(max_epochs=2)
+param_scheduler = [
+    dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=100),
+    dict(type='CosineAnnealingLR', begin=1, eta_min_ratio=0.2, convert_to_iter_based=True),
+]
+rates = {'transformer': 0.5, 'backbone': 0.25, 'text_encoder.projection': 3.0}
 optim_wrapper = dict(
     type='AmpOptimWrapper',
     dtype='bfloat16',
-    paramwise_cfg=dict(custom_keys={'text_encoder.projection': dict(lr_mult=10)}),
-    optimizer=dict(lr=1e-4, fused=True),
+    optimizer=dict(lr=2e-4, fused=True),
+    paramwise_cfg=dict(custom_keys={name: dict(lr_mult=rate) for name, rate in rates.items()}),
 )

@@ -1,6 +1,7 @@
 """Starting a backbone from Kinetics or ImageNet weights."""
 
 import re
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -13,19 +14,17 @@ from .strict import load_strictly
 _COMPUTED = ('relative_position_index', 'attn_mask')
 
 
-def load_pretrained_swin(backbone: nn.Module, source: str) -> None:
+def load_pretrained_swin(backbone: Any, source: str) -> None:
     """Fill every parameter of ``backbone`` from a Video Swin file, or an ImageNet Swin file."""
     weights = _read_backbone(source)
     if (patch_kernel := weights.get('patch_embed.proj.weight')) is not None:
         if patch_kernel.dim() == 4:
-            weights = _inflate(
-                weights, window_frames=backbone.get_submodule('layers.0').window_size[0]
-            )
+            weights = _inflate(weights, window_frames=backbone.layers[0].window_size[0])
         else:
             # The kernel spanned two frames. Its sum gives the same response to a still video.
             weights['patch_embed.proj.weight'] = patch_kernel.sum(dim=2, keepdim=True)
 
-    last = len(backbone.get_submodule('layers')) - 1
+    last = len(backbone.layers) - 1
     unused = [
         f'layers.{last}.downsample.*',
         f'layers.[{last + 1}-9].*',

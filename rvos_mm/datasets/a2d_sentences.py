@@ -14,7 +14,7 @@ from rvos_mm.registry import DATASETS
 from rvos_mm.structures import Expression
 
 from .base import Item, ReferringDataset
-from .clip import Clip
+from .clip import Clip, visibility
 from .media import read_video_window
 from .text_files import SEPARATOR, read_lines, read_table, split_cells
 
@@ -84,7 +84,7 @@ class A2DSentencesDataset(ReferringDataset):
             expressions=item['expressions'],
             object_ids=object_ids,
             masks=masks,
-            visible=masks.any(axis=(2, 3)),
+            visible=visibility(masks),
             ori_shape=(frames.shape[1], frames.shape[2]),
         )
 

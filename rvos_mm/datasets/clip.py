@@ -31,3 +31,8 @@ class Clip:
     visible: np.ndarray
     ori_shape: tuple[int, int]
     void_masks: np.ndarray | None = None
+
+
+def visibility(masks: np.ndarray) -> np.ndarray:
+    """(N, K) bool: which of ``masks`` (N, K, height, width) have a pixel."""
+    return np.asarray(masks.any(axis=(2, 3)))

@@ -11,7 +11,7 @@ from rvos_mm.errors import DataError, check_choice
 from rvos_mm.structures import covering_windows
 
 from .base import Item, ReferringDataset
-from .clip import Clip
+from .clip import Clip, visibility
 from .frame_sampling import frames_around
 from .media import read_frames, read_label_maps
 
@@ -83,7 +83,7 @@ class FrameFolderDataset(ReferringDataset):
             expressions=item['expressions'],
             object_ids=object_ids,
             masks=masks,
-            visible=masks.any(axis=(2, 3)),
+            visible=visibility(masks),
             ori_shape=(frames.shape[1], frames.shape[2]),
             void_masks=void_masks,
         )

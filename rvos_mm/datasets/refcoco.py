@@ -14,7 +14,7 @@ from rvos_mm.registry import DATASETS
 from rvos_mm.structures import Expression
 
 from .base import Item, ReferringDataset
-from .clip import Clip
+from .clip import Clip, visibility
 from .media import read_frames
 from .text_files import expecting, read_json
 
@@ -45,7 +45,8 @@ class RefCOCODataset(ReferringDataset):
             outlines = {each['id']: each['segmentation'] for each in instances['annotations']}
 
         refs_path = self.locate(f'{self.name}/refs({SPLIT_BY[self.name]}).p')
-        expressions, objects = defaultdict(list), defaultdict(dict[int, Any])
+        expressions: dict[str, list[Expression]] = defaultdict(list)
+        objects: dict[str, dict[int, Any]] = defaultdict(dict)
         with expecting(refs_path, f'references to the objects in {instances_path.name}'):
             for ref in _read_plain_pickle(refs_path):
                 if ref['split'] == self.split:
@@ -77,7 +78,7 @@ class RefCOCODataset(ReferringDataset):
             expressions=item['expressions'],
             object_ids=list(item['objects']),
             masks=masks[:, None],
-            visible=masks[:, None].any(axis=(2, 3)),
+            visible=visibility(masks[:, None]),
             ori_shape=(height, width),
         )
 

@@ -1,6 +1,12 @@
 """The types that pass between datasets, models and metrics."""
 
-from .boxed_tracks import MASK_STRIDE, BoxedCandidates, BoxedTracks, dynamic_parameter_counts
+from .boxed_tracks import (
+    MASK_STRIDE,
+    BoxedCandidates,
+    BoxedTargets,
+    BoxedTracks,
+    dynamic_parameter_counts,
+)
 from .data_sample import Expression, RVOSDataSample, expression_groups
 from .features import TextFeatures, VideoFeatures, padding_of
 from .tracks import Candidates, Tracks, TrackTargets, take_queries
@@ -9,6 +15,7 @@ from .windows import covering_windows
 __all__ = [
     'MASK_STRIDE',
     'BoxedCandidates',
+    'BoxedTargets',
     'BoxedTracks',
     'Candidates',
     'Expression',

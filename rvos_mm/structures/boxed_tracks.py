@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .tracks import Candidates
+from .tracks import Candidates, TrackTargets
 
 MASK_STRIDE = 4
 
@@ -16,6 +16,13 @@ class BoxedTracks(NamedTuple):
 
     score_logits: Tensor
     mask_logits: Tensor
+    boxes: Tensor
+
+
+@dataclass(frozen=True)
+class BoxedTargets(TrackTargets):
+    """:class:`TrackTargets` with ``boxes`` (N, K, 4), and masks at the predictions' stride."""
+
     boxes: Tensor
 
 

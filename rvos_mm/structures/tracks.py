@@ -1,10 +1,16 @@
 """Predictions and targets. A track is one query, or one object, followed through a clip."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+
+from rvos_mm.errors import DataError
+
+from .data_sample import RVOSDataSample
 
 
 class Tracks(NamedTuple):
@@ -75,19 +81,37 @@ def take_queries(values: Tensor, queries: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class TrackTargets:
-    """The ground truth for one expression.
+    """The ground truth for one expression: all objects of its clip, not only the referred one.
 
     Attributes:
         masks: (N, K, H, W) bool, padded like the frames.
         visible: (N, K) bool.
         referred: (N,) bool.
-        boxes: (N, K, 4) centre and size as fractions of the unpadded frame, for models with boxes.
     """
 
     masks: Tensor
     visible: Tensor
     referred: Tensor
-    boxes: Tensor | None = None
+
+    @classmethod
+    def of_sample(
+        cls, sample: RVOSDataSample, expressions: Sequence[int], like: Tensor
+    ) -> list[Self]:
+        """The targets of some ``expressions``, padded and placed ``like`` frames (..., H, W)."""
+        objects, (height, width) = sample.gt_instances, sample.img_shape
+        if objects.masks.shape[2:] != (height, width):
+            raise DataError(
+                f'Training needs masks of the size of the frames, {sample.img_shape}, but video '
+                f'{sample.video_id} has {tuple(objects.masks.shape[2:])}. Check the pipeline.'
+            )
+        padding = 0, like.shape[-1] - width, 0, like.shape[-2] - height
+        masks = F.pad(objects.masks.to(like.device), padding)
+        visible = objects.visible.to(like.device)
+        meant = [sample.expressions[index].object_ids for index in expressions]
+        return [
+            cls(masks, visible, visible.new_tensor([i in ids for i in objects.ids]))
+            for ids in meant
+        ]
 
     @property
     def referred_and_visible(self) -> Tensor:

@@ -50,6 +50,14 @@ def test_resized_ground_truth_is_refused():
         evaluate(A2DMetric(), sample)
 
 
+@pytest.mark.parametrize('metric', [A2DMetric, DAVISMetric])
+def test_a_split_without_masks_is_not_scored(metric):
+    sample = sample_of([Expression('0', 'a')], [[0.1, 0.9]])
+    sample.gt_instances = sample.gt_instances[:0]
+    with pytest.raises(ConfigError, match='no true masks'):
+        evaluate(metric(), sample)
+
+
 def test_predictions_are_saved_but_never_over_a_file(tmp_path):
     path = tmp_path / 'predictions.json'
     evaluate(DumpPredictions(str(path)), sample_of([Expression('5', 'a', (3,))], [[0.25, 0.5]]))

@@ -95,7 +95,8 @@ def train_backbone(config: Config) -> dict[str, torch.Tensor]:
         nn.LayerNorm(channels), nn.Linear(channels, len(COLORS) + len(MOTIONS))
     )
     optimizer = build_optim_wrapper(nn.ModuleList([backbone, classifier]), config.optim_wrapper)
-    preprocessor, classes = build_part(MODELS, config.model.data_preprocessor), {}
+    preprocessor = build_part(MODELS, config.model.data_preprocessor)
+    classes: dict[str, int] = {}
     for batch in Runner.build_dataloader(config.train_dataloader, seed=0):
         cells = backbone(preprocessor(batch)['inputs'].transpose(1, 2))[1].movedim(1, -1)
         losses = []

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rvos_mm.datasets.clip import Clip
+from rvos_mm.datasets.clip import Clip, visibility
 from rvos_mm.registry import TRANSFORMS
 
 
@@ -23,7 +23,7 @@ class CropClip:
             clip,
             frames=clip.frames[:, rows, columns],
             masks=masks,
-            visible=masks.any(axis=(2, 3)),
+            visible=visibility(masks),
             void_masks=None if clip.void_masks is None else clip.void_masks[:, rows, columns],
         )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from rvos_mm.datasets.clip import Clip
+from rvos_mm.datasets.clip import Clip, visibility
 from rvos_mm.registry import TRANSFORMS
 
 
@@ -27,7 +27,7 @@ class PseudoClip:
             key_frames=list(range(self.num_frames)),
             frame_names=clip.frame_names * self.num_frames,
             masks=tracks,
-            visible=tracks.any(axis=(2, 3)),
+            visible=visibility(tracks),
         )
 
 
@@ -47,9 +47,9 @@ def _altered(image: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _recoloured(image: np.ndarray) -> np.ndarray:
     """Shift the brightness, or hue and saturation, or both."""
     brightness, hue = [(1, 0), (0, 1), (1, 1), (1, 1)][np.random.randint(4)]
-    hsv = cv2.cvtColor(image, cv2.COLOR_RGB2HSV_FULL).astype(np.int16)
-    hsv += np.random.randint([-5, -5, -40], [6, 6, 41]) * [hue, hue, brightness]
-    hsv[..., 0] %= 256
+    shift = np.random.randint([-5, -5, -40], [6, 6, 41]) * [hue, hue, brightness]
+    hsv = cv2.cvtColor(image, cv2.COLOR_RGB2HSV_FULL) + shift.astype(np.int16)
+    hsv[..., 0] = hsv[..., 0] % 256
     return cv2.cvtColor(hsv.clip(0, 255).astype(np.uint8), cv2.COLOR_HSV2RGB_FULL)
 
 
@@ -61,8 +61,9 @@ def _draw_warp(width: int, height: int) -> np.ndarray:
         *((each * (width, height)).astype(np.float32) for each in (inset, corners))
     )
     affine = cv2.getRotationMatrix2D((width / 2, height / 2), np.random.uniform(-20, 20), 1)
-    affine[:, 2] += np.random.uniform(-0.1, 0.1, 2) * (width, height)
-    return np.vstack([affine, [0, 0, 1]]) @ perspective
+    shift = np.eye(3)
+    shift[:2, 2] = np.random.uniform(-0.1, 0.1, 2) * (width, height)
+    return shift @ np.vstack([affine, [0, 0, 1]]) @ perspective
 
 
 def _draw_motion_kernel() -> np.ndarray:

@@ -10,7 +10,7 @@ from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores, candida
 from rvos_mm.registry import METRICS
 
 from .base import SampleMetric
-from .sample_masks import Sample, true_track
+from .sample_masks import Sample, check_has_masks, true_track
 
 
 @METRICS.register_module()
@@ -24,6 +24,7 @@ class A2DMetric(SampleMetric):
     default_prefix = 'a2d'
 
     def reduce_sample(self, sample: Sample) -> list[CandidateOverlaps]:
+        check_has_masks(sample)
         predictions = sample['pred_instances']
         return [
             candidate_overlaps(

@@ -9,7 +9,7 @@ from rvos_mm.evaluation.functional import DAVISProtocol, ObjectScores, davis_sco
 from rvos_mm.registry import METRICS
 
 from .base import SampleMetric
-from .sample_masks import Sample, predicted_track, true_track
+from .sample_masks import Sample, check_has_masks, predicted_track, true_track
 
 ScoresByAnnotator = dict[int, list[ObjectScores]]
 
@@ -29,6 +29,7 @@ class DAVISMetric(SampleMetric):
         self.protocol = protocol
 
     def reduce_sample(self, sample: Sample) -> ScoresByAnnotator:
+        check_has_masks(sample)
         annotators = {expression.annotator for expression in sample['expressions']}
         return {each: self._score_set(sample, each) for each in annotators}
 

@@ -23,6 +23,11 @@ def true_track(sample: Sample, expression: Expression) -> np.ndarray:
     return objects['masks'].numpy()[referred].any(axis=0)
 
 
+def check_has_masks(sample: Sample) -> None:
+    if not sample['gt_instances']['ids']:
+        raise ConfigError(f'Video {sample["video_id"]} has no true masks, so it cannot be scored.')
+
+
 def predicted_track(sample: Sample, index: int) -> np.ndarray:
     """(K, H, W) bool: the candidate with the best mean score for the ``index``-th expression."""
     predictions = sample['pred_instances']

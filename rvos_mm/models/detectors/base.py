@@ -2,11 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from mmdet.models.detectors import BaseDetector
 from mmengine.structures import InstanceData
 from torch import Tensor
@@ -21,7 +20,6 @@ from rvos_mm.structures import (
     Tracks,
     TrackTargets,
     VideoFeatures,
-    covering_windows,
     expression_groups,
 )
 
@@ -148,11 +146,10 @@ class ReferringDetector(BaseDetector):
     def loss(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
     ) -> dict[str, Tensor]:
-        targets = [
-            target
-            for sample in batch_data_samples
-            for target in _targets(sample, self._groups(sample), batch_inputs)
-        ]
+        targets = []
+        for sample in batch_data_samples:
+            leaders = [group[0] for group in self._groups(sample)]
+            targets += TrackTargets.of_sample(sample, leaders, like=batch_inputs)
         return self.criterion(self._forward(batch_inputs, batch_data_samples), targets)
 
     def predict(
@@ -161,33 +158,26 @@ class ReferringDetector(BaseDetector):
         """Give each sample its ``pred_instances``, and the ``caveats`` of its scores."""
         for clip, sample in zip(batch_inputs, batch_data_samples, strict=True):
             groups = expression_groups(sample.expressions)
-            text, counts = self._read(
-                [[sample.expressions[i].text for i in each] for each in groups]
-            )
-            group_of = {index: number for number, group in enumerate(groups) for index in group}
-            rows = [group_of[index] for index in range(len(sample.expressions))]
-
-            options, done = self.test_cfg, 0
-            scores, masks = [], [[] for _ in rows]
-            for window in covering_windows(
-                len(clip), options.window or len(clip), options.fill_last_window
-            ):
-                keys = [k - window.start for k in sample.key_frames if done <= k < window.stop]
-                done = window.stop
-                if not keys:
-                    continue
-                frames = clip[None, window.start : window.stop]
-                video = self.encode_video(frames, [keys], [sample.img_shape])
-                window_scores, logits = self._predict_window(video, text, counts)
-                scores.append(window_scores[rows].cpu())
-                rendered = render_window(
-                    logits, rows, clip.shape[2:], sample, options.resize, options.exclusive
-                )
-                for track, more in zip(masks, rendered, strict=True):
-                    track += more
-            sample.pred_instances = InstanceData(scores=torch.cat(scores, dim=1), masks=masks)
+            sample.pred_instances = self._predict_clip(clip, sample, groups)
             sample.caveats = self._caveats(groups)
         return batch_data_samples
+
+    def _predict_clip(
+        self, clip: Tensor, sample: RVOSDataSample, groups: Sequence[Sequence[int]]
+    ) -> InstanceData:
+        """Run window by window, so that only compact masks pile up."""
+        text, counts = self._read([[sample.expressions[i].text for i in each] for each in groups])
+        group_of = {index: number for number, group in enumerate(groups) for index in group}
+        rows = [group_of[index] for index in sorted(group_of)]
+        scores, windows = [], []
+        for frames, keys in self.test_cfg.windows(len(clip), sample.key_frames):
+            video = self.encode_video(clip[None, frames], [keys], [sample.img_shape])
+            group_scores, logits = self._predict_window(video, text, counts)
+            scores.append(group_scores[rows].cpu())
+            options = self.test_cfg.resize, self.test_cfg.exclusive
+            windows.append(render_window(logits, rows, clip.shape[2:], sample, *options))
+        masks = [list(chain.from_iterable(parts)) for parts in zip(*windows, strict=True)]
+        return InstanceData(scores=torch.cat(scores, dim=1), masks=masks)
 
     def _predict_window(
         self, video: VideoFeatures, text: TextFeatures, counts: Sequence[int]
@@ -221,25 +211,3 @@ def _most_confident(scores: Tensor, counts: Sequence[int]) -> Tensor:
     confidence = scores.mean(dim=1).amax(dim=1)
     bounds = pairwise(accumulate(counts, initial=0))
     return torch.stack([start + confidence[start:end].argmax() for start, end in bounds])
-
-
-def _targets(
-    sample: RVOSDataSample, groups: Sequence[Sequence[int]], batch_inputs: Tensor
-) -> list[TrackTargets]:
-    """The targets of each group of a sample, padded and placed like ``batch_inputs``."""
-    objects, device = sample.gt_instances, batch_inputs.device
-    if objects.masks.shape[2:] != tuple(sample.img_shape):
-        raise DataError(
-            f'Training needs masks of the size of the frames, {sample.img_shape}, but video '
-            f'{sample.video_id} has {tuple(objects.masks.shape[2:])}. Check the pipeline.'
-        )
-    height, width = sample.img_shape
-    padding = (0, batch_inputs.shape[-1] - width, 0, batch_inputs.shape[-2] - height)
-    masks, visible = F.pad(objects.masks.to(device), padding), objects.visible.to(device)
-    meant = [sample.expressions[group[0]].object_ids for group in groups]
-    return [
-        TrackTargets(
-            masks, visible, referred=visible.new_tensor([id_ in ids for id_ in objects.ids])
-        )
-        for ids in meant
-    ]

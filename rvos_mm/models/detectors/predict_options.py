@@ -1,10 +1,11 @@
 """The choices of a test protocol that fall to the model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from rvos_mm.errors import ConfigError, check_choice
+from rvos_mm.structures import covering_windows
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,18 @@ class PredictOptions:
         check_choice('test_cfg.resize', self.resize, ('masks', 'logits'))
         if self.exclusive and self.all_queries:
             raise ConfigError('test_cfg.exclusive needs one mask per object, not all_queries.')
+
+    def windows(
+        self, num_frames: int, key_frames: Sequence[int]
+    ) -> Iterator[tuple[slice, list[int]]]:
+        """Each window that has key frames of its own, with their positions in it."""
+        done = 0
+        for window in covering_windows(
+            num_frames, self.window or num_frames, self.fill_last_window
+        ):
+            if keys := [key - window.start for key in key_frames if done <= key < window.stop]:
+                yield slice(window.start, window.stop), keys
+            done = window.stop
 
     def readings(self, group: Sequence[str], can_fuse: bool) -> list[Sequence[str]]:
         """The alternatives to try for a group; the sentences within one are read together."""

@@ -85,7 +85,7 @@ class TextEncoder(BaseModule):
         return self.dropout(self.norm(self.projection(features)))
 
 
-def _load_pretrained(name: str) -> tuple[Any, nn.Module]:
+def _load_pretrained(name: str) -> tuple[Any, Any]:
     """The tokenizer, and the model in float32."""
     try:
         with _quiet_transformers():

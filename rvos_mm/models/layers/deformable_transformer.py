@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -59,7 +59,7 @@ class DeformableTransformer(nn.Module):
         xavier_init(self.reference_points, distribution='uniform')
 
         ffn = ffn_config(embed_dims, feedforward_channels, dropout)
-        sampling = dict(embed_dims=embed_dims, num_heads=num_heads, dropout=dropout)
+        sampling: dict[str, Any] = dict(embed_dims=embed_dims, num_heads=num_heads, dropout=dropout)
         sampling |= dict(num_levels=num_levels, num_points=num_points)
         self.encoder = DeformableDetrTransformerEncoder(
             num_encoder_layers, dict(self_attn_cfg=sampling, ffn_cfg=ffn)
@@ -78,8 +78,9 @@ class DeformableTransformer(nn.Module):
 
         box_head = MLP(embed_dims, embed_dims, 4, num_layers=3)
         constant_init(box_head.layers[-1], 0)
-        self.box_heads = nn.ModuleList(deepcopy(box_head) for _ in range(num_decoder_layers))
-        nn.init.constant_(self.box_heads[0].layers[-1].bias[2:], -2.0)
+        box_heads = [deepcopy(box_head) for _ in range(num_decoder_layers)]
+        nn.init.constant_(box_heads[0].layers[-1].bias[2:], -2.0)
+        self.box_heads = nn.ModuleList(box_heads)
 
     def forward(
         self, levels: Sequence[Tensor], padding_mask: Tensor, sentences: Tensor
@@ -87,14 +88,14 @@ class DeformableTransformer(nn.Module):
         """Read ``levels`` (E, K, C, h, w), ``padding_mask`` (E, H, W) and ``sentences`` (E, C)."""
         tracks = levels[0].shape[:2]
         paddings = [padding_of(level, padding_mask) for level in levels]
-        positions = [
+        level_positions = [
             self.positional_encoding(padding) + embedding[:, None, None]
             for padding, embedding in zip(paddings, self.level_embed, strict=True)
         ]
         valid_ratios = torch.stack([DeformableDETR.get_valid_ratio(p) for p in paddings], dim=1)
         positions, padding, valid_ratios, sentences = (
             tensor.repeat_interleave(tracks[1], dim=0)
-            for tensor in (_cells(positions).mT, _cells(paddings), valid_ratios, sentences)
+            for tensor in (_cells(level_positions).mT, _cells(paddings), valid_ratios, sentences)
         )
         pyramid = Pyramid.of(levels)
         memory = self.encoder(

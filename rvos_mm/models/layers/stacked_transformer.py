@@ -38,10 +38,12 @@ class StackedAttention(nn.Module):
         key, value = _pixels(self.key(coarse)), _pixels(values)
 
         # Fused kernels want one width, a multiple of 8. Zero channels change no product.
-        channels = value.shape[-1]
+        channels, scale = value.shape[-1], key.shape[-1] ** -0.5
         width = 8 * -(-max(channels, key.shape[-1]) // 8)
-        padded = [F.pad(x, (0, width - x.shape[-1]))[:, None] for x in (query, key, value)]
-        attended = F.scaled_dot_product_attention(*padded, scale=key.shape[-1] ** -0.5)
+        query, key, value = (
+            F.pad(x, (0, width - x.shape[-1]))[:, None] for x in (query, key, value)
+        )
+        attended = F.scaled_dot_product_attention(query, key, value, scale=scale)
         return attended[:, 0, :, :channels].unflatten(1, fine.shape[2:]).movedim(-1, 1)
 
 

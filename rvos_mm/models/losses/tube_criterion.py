@@ -10,7 +10,13 @@ from torch import Tensor
 
 from rvos_mm.models.task_modules.boxes import boxes_of_masks, generalized_iou
 from rvos_mm.registry import MODELS, build_part
-from rvos_mm.structures import MASK_STRIDE, BoxedCandidates, TrackTargets, take_queries
+from rvos_mm.structures import (
+    MASK_STRIDE,
+    BoxedCandidates,
+    BoxedTargets,
+    TrackTargets,
+    take_queries,
+)
 
 from .matching_criterion import Config, Losses, MatchingCriterion, matched_labels
 
@@ -39,16 +45,16 @@ class TubeCriterion(MatchingCriterion):
     def layer_losses(
         self, candidates: BoxedCandidates, targets: Sequence[TrackTargets]
     ) -> list[Losses]:
-        targets = list(map(_tubes, targets, candidates.image_sizes))
+        tubes = list(map(_tubes, targets, candidates.image_sizes))
         with torch.no_grad():
             matches = [
-                self.assigner.assign(candidates.boxed_tracks(e), t) for e, t in enumerate(targets)
+                self.assigner.assign(candidates.boxed_tracks(e), t) for e, t in enumerate(tubes)
             ]
         logits = torch.cat([candidates.matched_mask_logits(*e) for e in enumerate(matches)], dim=1)
-        masks = torch.cat([target.masks for target in targets]).flatten(1).float()
+        masks = torch.cat([target.masks for target in tubes]).flatten(1).float()
         boxes = torch.cat(list(map(take_queries, candidates.boxes.unbind(1), matches)), dim=2)
-        true_boxes = torch.cat([target.boxes for target in targets]).transpose(0, 1)
-        _, visible = matched_labels(candidates.score_logits, targets, matches)
+        true_boxes = torch.cat([target.boxes for target in tubes]).transpose(0, 1)
+        _, visible = matched_labels(candidates.score_logits, tubes, matches)
         divisor = reduce_mean(visible[-1].sum().float()).clamp(min=1)
 
         layers = []
@@ -65,11 +71,11 @@ class TubeCriterion(MatchingCriterion):
         return layers
 
 
-def _tubes(target: TrackTargets, image_size: Tensor) -> TrackTargets:
+def _tubes(target: TrackTargets, image_size: Tensor) -> BoxedTargets:
     """Only the referred objects, with their boxes, and the middle pixel of each mask cell."""
     masks, middle = target.masks[target.referred], MASK_STRIDE // 2
     padded = F.pad(masks, (0, middle, 0, middle))  # a last, partial cell may end before its middle
-    return TrackTargets(
+    return BoxedTargets(
         masks=padded[..., middle::MASK_STRIDE, middle::MASK_STRIDE],
         visible=target.visible[target.referred],
         referred=target.referred[target.referred],

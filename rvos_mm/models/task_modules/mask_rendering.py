@@ -35,11 +35,11 @@ def render_window(
     tracks: list[list[list[RLE]]] = [[] for _ in rows]
     for frame_logits in logits.unbind(1):  # frame by frame, because full-size masks are large
         for indices in rivals.values():
-            maps = frame_logits[[rows[index] for index in indices]].float()
-            for index, masks in zip(
-                indices, _masks(maps, padded_shape, sample, resize), strict=True
-            ):
-                tracks[index].append(_encode(masks))
+            distinct = list(dict.fromkeys(rows[index] for index in indices))  # a group is one rival
+            masks = _masks(frame_logits[distinct].float(), padded_shape, sample, resize)
+            rles = dict(zip(distinct, map(_encode, masks), strict=True))
+            for index in indices:
+                tracks[index].append(rles[rows[index]])
     return tracks
 
 

@@ -10,7 +10,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from rvos_mm.registry import TASK_UTILS
-from rvos_mm.structures import BoxedTracks, TrackTargets
+from rvos_mm.structures import BoxedTargets, BoxedTracks
 
 from .boxes import generalized_iou
 
@@ -22,7 +22,7 @@ class TubeScoreCost:
     def __init__(self, weight: float = 1.0) -> None:
         self.frame_cost = FocalLossCost(eps=1e-8, weight=weight)
 
-    def __call__(self, tracks: BoxedTracks, targets: TrackTargets) -> Tensor:
+    def __call__(self, tracks: BoxedTracks, targets: BoxedTargets) -> Tensor:
         logits = tracks.score_logits[..., 0]  # (..., K, Q)
         only_class = InstanceData(labels=logits.new_zeros(1, dtype=torch.long))
         costs = self.frame_cost(InstanceData(scores=logits.reshape(-1, 1)), only_class)
@@ -38,8 +38,7 @@ class TubeBoxCost:
         self.l1_weight = l1_weight
         self.giou_weight = giou_weight
 
-    def __call__(self, tracks: BoxedTracks, targets: TrackTargets) -> Tensor:
-        assert targets.boxes is not None
+    def __call__(self, tracks: BoxedTracks, targets: BoxedTargets) -> Tensor:
         ours, true = tracks.boxes[..., None, :], targets.boxes.transpose(0, 1)[:, None]
         distances = (ours - true).abs().sum(dim=-1)  # (..., K, Q, N)
         costs = self.l1_weight * distances - self.giou_weight * generalized_iou(ours, true)
@@ -54,7 +53,7 @@ class TubeMaskCost:
         self.focal_weight = focal_weight
         self.dice_cost = DiceCost(pred_act=True, eps=1.0, weight=dice_weight)
 
-    def __call__(self, tracks: BoxedTracks, targets: TrackTargets) -> Tensor:
+    def __call__(self, tracks: BoxedTracks, targets: BoxedTargets) -> Tensor:
         tubes = tracks.mask_logits.transpose(-4, -3).flatten(-3)  # (..., Q, pixels)
         rows, true = tubes.flatten(0, -2), targets.masks.flatten(1)
         pairs = torch.broadcast_tensors(rows[:, None], true)
