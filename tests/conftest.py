@@ -84,7 +84,7 @@ def tiny_config_file(tiny_config, tmp_path):
 
 @pytest.fixture(scope='session')
 def generated_data(tmp_path_factory):
-    """A value for RVOS_DATA, with Ref-YouTube-VOS, the RefCOCOs and Ref-DAVIS17."""
+    """A value for RVOS_DATA, with every dataset."""
     write_all(root := tmp_path_factory.mktemp('generated'))
     return root
 

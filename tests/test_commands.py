@@ -1,17 +1,13 @@
 """The documented commands, from end to end."""
 
 import json
-import re
-import shutil
 import sys
-from zipfile import ZipFile
 
 import pytest
-import torch
 from PIL import Image
 
 from rvos_mm.cli import main
-from tests.helpers import build_model, run, saved_metrics
+from tests.helpers import run, saved_metrics
 
 
 def test_papers_recipe_trains_on_two_processes_and_scores_alike_on_one_and_two(
@@ -128,25 +124,3 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
         <= metrics['own-object/J&F (multi-expression)']
         <= metrics['unsupervised/J&F (multi-expression)']
     )
-
-
-def test_a_split_without_masks_gives_the_servers_archive(
-    tiny_pairs_config, generated_data, tmp_path
-):
-    root = shutil.copytree(generated_data / 'ref-youtube-vos', tmp_path / 'ytvos')
-    shutil.rmtree(root / 'valid/Annotations')
-    meta = root / 'meta_expressions/valid/meta_expressions.json'
-    meta.write_text(re.sub(r', "obj_id": "\d"', '', meta.read_text()))
-    config = tiny_pairs_config('referformer')
-    config.test_dataloader.dataset.data_root = str(root)
-    config.test_evaluator = dict(type='YouTubeVOSSubmission')
-    config.dump(tmp_path / 'config.py')
-    torch.save({'state_dict': build_model(config).state_dict()}, tmp_path / 'weights.pth')
-    main(['test', str(tmp_path / 'config.py'), str(tmp_path / 'weights.pth')])
-
-    (path,) = tmp_path.glob('referformer/*/submission.zip')
-    with ZipFile(path) as archive:
-        assert len(archive.namelist()) == 2 * 8 * 2
-        mask = Image.open(archive.open('Annotations/valid00001/7/00001.png'))
-    assert (mask.mode, mask.size) == ('L', (64, 64))
-    assert {value for _, value in mask.getcolors()} <= {0, 255}

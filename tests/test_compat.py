@@ -67,6 +67,9 @@ def test_loading_leaves_torchs_allow_list_as_it_was(tmp_path):
     assert set(torch.serialization.get_safe_globals()) == before
 
 
-def test_the_command_and_the_scores_import_without_torch():
-    code = 'import sys, rvos_mm.cli, rvos_mm.evaluation.functional; print("torch" in sys.modules)'
-    assert run(sys.executable, '-c', code).strip() == 'False'
+def test_scoring_and_checking_data_import_no_torch(generated_data):
+    code = 'import sys; from rvos_mm.cli import main; main(); print("torch" in sys.modules)'
+    for command in (['check-data', 'custom'], ['score', 'custom', generated_data / 'custom/masks']):
+        assert run(sys.executable, '-c', code, *command, RVOS_DATA=str(generated_data)).endswith(
+            'False\n'
+        )

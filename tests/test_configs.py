@@ -13,7 +13,8 @@ BACKBONES = ['r50', 'r101', 'swin-t', 'swin-l', 'video-swin-t', 'video-swin-s', 
 NETWORKS = [f'referformer_{backbone}_ytvos' for backbone in BACKBONES] + [
     name
     for name in shipped_configs()
-    if name.startswith(('mttr', 'ftea', 'neg_video-swin-t_ytvos')) or name.endswith('r50_refcoco')
+    if name.endswith(('t_a2d', 'authors', 'r50_refcoco'))
+    or name.startswith('neg_video-swin-t_ytvos')
 ]
 
 

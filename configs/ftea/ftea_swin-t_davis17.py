@@ -6,6 +6,6 @@ _base_ = [
     '../_base_/default_runtime.py',
 ]
 
-model = dict(test_cfg=dict(window=36))
+model = dict(test_cfg=dict(window=36, exclusive=True))
 optim_wrapper = dict(paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.5))))
 auto_scale_lr = dict(enable=False, base_batch_size=2)

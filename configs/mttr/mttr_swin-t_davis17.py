@@ -6,5 +6,5 @@ _base_ = [
     '../_base_/default_runtime.py',
 ]
 
-model = dict(test_cfg=dict(window=36))
+model = dict(test_cfg=dict(window=36, exclusive=True))
 auto_scale_lr = dict(enable=False, base_batch_size=8)

@@ -12,7 +12,7 @@ model = dict(
     # So their projection starts small, and below it learns slowly.
     transformer=dict(dropout=0.0, init_cfg=dict(type='Normal', layer='Conv2d', std=0.002)),
     mask_decoder=dict(dropout=0.0),
-    test_cfg=dict(window=1),
+    test_cfg=dict(window=1, exclusive=False),
 )
 
 videos = dict(split='val', videos=['bmx-trees', 'dogs-jump', 'blackswan', 'car-shadow', 'dog'])
@@ -28,6 +28,7 @@ test_dataloader = dict(
     num_workers=0,
     dataset=dict(**videos, pipeline=[dict(**resize, with_masks=False), dict(type='PackClip')]),
 )
+test_evaluator = [dict(type='DAVISMetric', protocol='own-object')]
 val_dataloader = val_evaluator = val_cfg = None
 
 epochs = 3

@@ -52,7 +52,6 @@ train_dataloader = dict(
 test_dataloader = dict(
     num_workers=0, dataset=dict(data_root=data_root, pipeline=[dict(type='PackClip')])
 )
-test_evaluator = dict(type='DAVISMetric', protocol='own-object')
 
 epochs = 2
 train_cfg = dict(max_epochs=epochs)

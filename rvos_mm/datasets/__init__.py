@@ -1,14 +1,19 @@
-"""One reader per benchmark, all giving the same kind of sample to the same transforms."""
+"""A dataset for each benchmark, all giving the same kind of sample to the same transforms."""
 
 import rvos_mm.compat  # noqa: F401  (before anything imports mmdet)
 
-from .a2d_sentences import A2DSentencesDataset
 from .base import ReferringDataset
 from .clip import Clip
 from .group_sampler import ExpressionGroupSampler
-from .ref_davis import RefDAVIS17Dataset
-from .ref_youtube_vos import RefYouTubeVOSDataset
-from .refcoco import RefCOCODataset
+from .key_frame_datasets import (
+    A2DreDataset,
+    A2DSentencesDataset,
+    JHMDBSentencesDataset,
+    KeyFrameDataset,
+    RefCOCODataset,
+    RefCOCOgDataset,
+    RefCOCOPlusDataset,
+)
 from .transforms import (
     ColorJitterClip,
     CropClip,
@@ -18,20 +23,37 @@ from .transforms import (
     RequireVisibleObject,
     ResizeClip,
 )
+from .video_datasets import (
+    CustomVideosDataset,
+    MeViSDataset,
+    RefDAVIS16Dataset,
+    RefDAVIS17Dataset,
+    RefYouTubeVOSDataset,
+    VideoDataset,
+)
 
 __all__ = [
     'A2DSentencesDataset',
+    'A2DreDataset',
     'Clip',
     'ColorJitterClip',
     'CropClip',
+    'CustomVideosDataset',
     'ExpressionGroupSampler',
     'FlipClip',
+    'JHMDBSentencesDataset',
+    'KeyFrameDataset',
+    'MeViSDataset',
     'PackClip',
     'PseudoClip',
     'RefCOCODataset',
+    'RefCOCOPlusDataset',
+    'RefCOCOgDataset',
+    'RefDAVIS16Dataset',
     'RefDAVIS17Dataset',
     'RefYouTubeVOSDataset',
     'ReferringDataset',
     'RequireVisibleObject',
     'ResizeClip',
+    'VideoDataset',
 ]

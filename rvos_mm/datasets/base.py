@@ -1,33 +1,32 @@
-"""What all readers share."""
+"""What all datasets share: a benchmark's videos, cut into items for a data loader."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
+from rvos_mm.benchmarks import Benchmark, Video
+from rvos_mm.benchmarks.frames import check_size
+from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.errors import ConfigError, DataError
+from rvos_mm.expressions import Expression, by_annotator
 from rvos_mm.registry import TRANSFORMS, build_part
-from rvos_mm.structures import Expression
 
-from .clip import Clip
+from .clip import Clip, visibility
 from .grouping import ExpressionGrouper
 
 Item = dict[str, Any]
 
 
 class ReferringDataset(BaseDataset, ABC):
-    """A list of light items, each of which a reader can turn into a :class:`Clip`.
+    """A list of light items, each of which can be read as a :class:`Clip`.
 
     Args:
-        data_root: The dataset's folder, as downloaded. Nothing is written to it.
-        split: The part of the dataset to read.
+        data_root, split, videos: See :class:`Benchmark`.
         pipeline: Transforms of a clip, ending with ``PackClip``.
-        videos: Read only these videos of the split.
         expressions_per_item: At most how many expressions, all of one annotator, share an item
             and so a pass of the backbone. None keeps all of a clip's expressions together.
         exchange_texts: A control for whether a model reads the text. Each expression gets another
@@ -37,52 +36,56 @@ class ReferringDataset(BaseDataset, ABC):
         **kwargs: See mmengine's ``BaseDataset``.
     """
 
+    BENCHMARK: ClassVar[type[Benchmark]]
+
     def __init__(
         self,
         data_root: str,
-        split: str,
-        pipeline: Sequence[Any] = (),
+        split: str | None = None,
         videos: Sequence[str] | None = None,
+        pipeline: Sequence[Any] = (),
         expressions_per_item: int | None = None,
         exchange_texts: bool = False,
         groups: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        self.split = split
-        self.videos = [videos] if isinstance(videos, str) else videos
+        if groups and expressions_per_item:
+            raise ConfigError('A dataset with groups needs expressions_per_item=None.')
+        benchmark = self.BENCHMARK(data_root, split, videos)
+        self.videos = [video for id_ in benchmark.video_ids for video in benchmark.find(id_)]
+        self.caveats = benchmark.caveats + ['exchanged texts'] * exchange_texts
         self.expressions_per_item = expressions_per_item
         self.exchange_texts = exchange_texts
         self.grouper = ExpressionGrouper(**groups) if groups else None
-        if groups and expressions_per_item:
-            raise ConfigError('A dataset with groups needs expressions_per_item=None.')
         pipeline = [each if callable(each) else build_part(TRANSFORMS, each) for each in pipeline]
-        super().__init__(data_root=str(data_root), data_prefix={}, pipeline=pipeline, **kwargs)
+        super().__init__(data_root=str(benchmark.root), data_prefix={}, pipeline=pipeline, **kwargs)
 
     @abstractmethod
-    def list_items(self) -> Iterator[Item]:
-        """Yield for each clip its ``video_id``, its ``expressions`` and how to read it."""
+    def list_clips(self, video: Video) -> Iterator[Item]:
+        """Yield each clip's ``expressions``, and what :meth:`choose_frames` needs."""
 
     @abstractmethod
-    def read_clip(self, item: Item) -> Clip:
-        """Read an item's frames and masks from disk."""
+    def choose_frames(self, video: Video, item: Item) -> tuple[list[int], dict[int, int]]:
+        """A clip's positions in the video, and which key frame is at which place in the clip."""
 
     def load_data_list(self) -> list[Item]:
-        if not Path(self.data_root).is_dir():
-            raise DataError(
-                f'The dataset folder {self.data_root} does not exist. Set RVOS_DATA to the folder '
-                "that holds your datasets, or set the dataset's data_root."
-            )
-        items = []
-        for clip_number, item in enumerate(self.list_items()):
-            expressions = item['expressions']
+        items: list[Item] = []
+        clips = (
+            (n, clip) for n, video in enumerate(self.videos) for clip in self.list_clips(video)
+        )
+        for clip_number, (video_number, clip) in enumerate(clips):
+            expressions = list(clip['expressions'])
             if self.exchange_texts:
                 expressions = _exchange_texts(expressions)
             if self.grouper:
-                expressions = self.grouper(item['video_id'], expressions)
-            for some in _cut(expressions, self.expressions_per_item):
-                items.append({**item, 'clip_number': clip_number, 'expressions': some})
+                expressions = self.grouper(self.videos[video_number].id, expressions)
+            clip |= dict(video_number=video_number, clip_number=clip_number)
+            items += [
+                clip | {'expressions': some}
+                for some in _cut(expressions, self.expressions_per_item)
+            ]
         if not items:
-            raise DataError(f'{self.data_root} has no samples in the split {self.split!r}.')
+            raise DataError(f'{self.data_root} has no samples in this split.')
         if self.grouper:
             everything = [each for item in items for each in item['expressions']]
             print_log(self.grouper.describe(everything), logger='current')
@@ -96,43 +99,63 @@ class ReferringDataset(BaseDataset, ABC):
         group = [each._replace(group=0) for item in items for each in item['expressions']]
         return self.pipeline(self.read_clip({**items[0], 'expressions': group}))
 
-    def locate(self, *alternatives: str) -> Path:
-        """The first of some paths under the dataset's folder that exists."""
-        for alternative in alternatives:
-            if (path := Path(self.data_root, alternative)).exists():
-                return path
-        raise DataError(
-            f'{Path(self.data_root, alternatives[0])} is missing. '
-            'docs/datasets.md shows the expected layout.'
+    def read_clip(self, item: Item) -> Clip:
+        video = self.videos[item['video_number']]
+        assert video.frames is not None
+        positions, keys_by_place = self.choose_frames(video, item)
+        frames, keys = video.frames.read(positions), list(keys_by_place.values())
+        size = frames.shape[1], frames.shape[2]
+        objects = Objects([], np.zeros((0, len(keys), *size), dtype=bool))
+        if video.masks or not self.test_mode:
+            objects = video.read_objects(keys)
+            check_size(f'A mask in {video.masks}', objects.masks.shape[2:], video.frames, size)
+            if set(keys) == set(range(len(video.key_frames))):
+                video.check_described_objects(objects.ids)
+            objects = _with_absent(objects, item['expressions'])
+        second = self.test_mode and video.unsupervised_masks
+        return Clip(
+            video_id=video.id,
+            frames=frames,
+            key_frames=list(keys_by_place),
+            frame_names=[video.frame_names[key] for key in keys],
+            expressions=item['expressions'],
+            object_ids=objects.ids,
+            masks=objects.masks,
+            visible=visibility(objects.masks),
+            ori_shape=size,
+            void_masks=objects.void,
+            notes=dict(
+                annotated=video.masks is not None,
+                caveats=self.caveats,
+                unsupervised=second.read(keys) if second else None,
+            ),
         )
 
-    def select_videos(self, split_videos: Sequence[str]) -> list[str]:
-        """Narrow the videos of the split to those asked for."""
-        if self.videos is None:
-            return list(split_videos)
-        if unknown := sorted(set(self.videos) - set(split_videos)):
-            raise DataError(
-                f'The split {self.split!r} of {self.data_root} has no video {", ".join(unknown)}.'
-            )
-        return [video for video in split_videos if video in self.videos]
+
+def _with_absent(objects: Objects, expressions: Sequence[Expression]) -> Objects:
+    """Add empty masks for the referred objects that a clip does not show."""
+    absent = sorted({id_ for each in expressions for id_ in each.object_ids} - set(objects.ids))
+    if not absent:
+        return objects
+    masks = np.pad(objects.masks, [(0, len(absent)), (0, 0), (0, 0), (0, 0)])
+    return Objects(objects.ids + absent, masks, objects.void)
 
 
-def _by_annotator(expressions: Sequence[Expression]) -> list[list[Expression]]:
-    annotator = attrgetter('annotator')
-    return [list(each) for _, each in groupby(sorted(expressions, key=annotator), key=annotator)]
+def _annotator_sets(expressions: Sequence[Expression]) -> list[list[Expression]]:
+    return [[expressions[i] for i in members] for members in by_annotator(expressions).values()]
 
 
 def _cut(expressions: list[Expression], size: int | None) -> list[list[Expression]]:
     if size is None:
         return [expressions] if expressions else []
-    sets = _by_annotator(expressions)
+    sets = _annotator_sets(expressions)
     return [each[start : start + size] for each in sets for start in range(0, len(each), size)]
 
 
 def _exchange_texts(expressions: Sequence[Expression]) -> list[Expression]:
     """Within each annotator's set, give each expression the text of the next object."""
     exchanged = []
-    for members in _by_annotator(expressions):
+    for members in _annotator_sets(expressions):
         for index, expression in enumerate(members):
             following = members[index:] + members[:index]
             others = [other for other in following if other.object_ids != expression.object_ids]

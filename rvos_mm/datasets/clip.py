@@ -1,6 +1,7 @@
 """What a reader hands to the transforms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class Clip:
         visible: (N, K) bool, as annotated: an object that resizing erases is still visible.
         ori_shape: Height and width before any transform.
         void_masks: (K, height, width) bool, True on unlabelled pixels, or None.
+        notes: For the metrics: see ``annotated``, ``caveats`` and ``unsupervised`` of a sample.
     """
 
     video_id: str
@@ -31,6 +33,7 @@ class Clip:
     visible: np.ndarray
     ori_shape: tuple[int, int]
     void_masks: np.ndarray | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
 
 
 def visibility(masks: np.ndarray) -> np.ndarray:

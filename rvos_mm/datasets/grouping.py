@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from rvos_mm.benchmarks.text_files import expecting, read_json
 from rvos_mm.errors import DataError
 from rvos_mm.structures import Expression
-
-from .text_files import expecting, read_json
 
 # Ref-YouTube-VOS validation videos in which consecutive pairs name different objects.
 NOT_IN_PAIRS = {'17cba76927', 'c42fdedcdd'}
@@ -66,6 +65,7 @@ class ExpressionGrouper:
         for each in expressions:
             if each.object_ids:
                 by_object[each.object_ids].append(each.id)
-        if by_object or not self.guess_pairs or len(ids) % 2 or video in NOT_IN_PAIRS:
+        known = any(len(each) > 1 for each in by_object.values())
+        if known or not self.guess_pairs or len(ids) % 2 or video in NOT_IN_PAIRS:
             return list(by_object.values())
         return [ids[start : start + 2] for start in range(0, len(ids), 2)]

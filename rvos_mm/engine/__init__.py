@@ -3,5 +3,6 @@
 from .optimizer_constructor import SkipFrozenConstructor
 from .overlay_hook import OverlayHook
 from .runner import RVOSRunner
+from .submission_loop import ScoreOrSubmitLoop
 
-__all__ = ['OverlayHook', 'RVOSRunner', 'SkipFrozenConstructor']
+__all__ = ['OverlayHook', 'RVOSRunner', 'ScoreOrSubmitLoop', 'SkipFrozenConstructor']

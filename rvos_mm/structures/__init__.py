@@ -1,5 +1,7 @@
 """The types that pass between datasets, models and metrics."""
 
+from rvos_mm.expressions import Expression, expression_groups
+
 from .boxed_tracks import (
     MASK_STRIDE,
     BoxedCandidates,
@@ -7,7 +9,7 @@ from .boxed_tracks import (
     BoxedTracks,
     dynamic_parameter_counts,
 )
-from .data_sample import Expression, RVOSDataSample, expression_groups
+from .data_sample import RVOSDataSample
 from .features import TextFeatures, VideoFeatures, padding_of
 from .tracks import Candidates, Tracks, TrackTargets, take_queries
 from .windows import covering_windows

@@ -1,5 +1,7 @@
 import json
 import shutil
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import av
 import cv2
@@ -8,9 +10,9 @@ import numpy as np
 import pytest
 from torch.utils.data import DataLoader
 
+from rvos_mm.benchmarks.a2d import A2Dre, A2DSentences, H5Masks
+from rvos_mm.benchmarks.frames import VideoFile
 from rvos_mm.datasets import A2DSentencesDataset
-from rvos_mm.datasets.a2d_sentences import read_expressions, read_splits
-from rvos_mm.datasets.media import read_video_window
 from rvos_mm.datasets.moving_shapes import COLORS, write_moving_shapes
 from rvos_mm.errors import DataError
 
@@ -40,30 +42,105 @@ def nearest_frames(window, frames):
     return [int(np.abs(coarse - frame[::4, ::4]).sum(axis=(1, 2, 3)).argmin()) for frame in window]
 
 
-def test_real_tables_give_the_originals_expressions(real):
-    splits = read_splits(real / 'Release/videoset.csv')
-    expressions = read_expressions(real / TABLE)
-    for split, count in {'train': 5359, 'test': 1295}.items():
-        ours = {
-            (' '.join(each.text.lower().split()), video, each.object_ids[0])
-            for video in expressions
-            for each in expressions[video]
-            if splits[video] == split
-        }
-        rows = json.loads(
-            (real / f'a2d_sentences_single_frame_{split}_annotations.json').read_text()
-        )
-        assert len(ours) == count
-        assert {(' '.join(text.split()), video, id_) for text, video, _, id_ in rows} <= ours
+def listed_samples(real, split):
+    rows = json.loads((real / f'a2d_sentences_single_frame_{split}_annotations.json').read_text())
+    return [(' '.join(text.split()), *rest) for text, *rest in rows]
+
+
+def samples_of(videos):
+    return [
+        (' '.join(each.text.lower().split()), video.id, int(video.frame_names[0]), *each.object_ids)
+        for video in videos
+        for each in video.expressions
+    ]
+
+
+@pytest.mark.parametrize(('split', 'count'), [('train', 15_747), ('test', 3_800)])
+def test_real_tables_give_the_originals_samples(real, split, count, monkeypatch):
+    """The real h5 files are not at hand, so their objects come from the originals' list."""
+    expected, objects = listed_samples(real, split), defaultdict(lambda: defaultdict(list))
+    for _, video, frame, id_ in expected:
+        objects[video][frame].append(id_)
+    benchmark = A2DSentences(real, split)
+    assert (
+        len(benchmark.video_ids),
+        sum(len(benchmark.expressions[v]) for v in benchmark.video_ids),
+    ) == benchmark.PUBLISHED[split]
+
+    monkeypatch.setattr(benchmark, '_frames', lambda video: None)
+    monkeypatch.setattr(benchmark, 'locate', lambda *names: real)
+    monkeypatch.setattr(
+        Path, 'glob', lambda folder, _: [folder / f'{n:05}.h5' for n in objects[folder.name]]
+    )
+    monkeypatch.setattr(
+        H5Masks,
+        'listed_ids',
+        lambda masks: objects[Path(masks.path).parent.name][int(Path(masks.path).stem)],
+    )
+    ours = samples_of(video for id_ in benchmark.video_ids for video in benchmark.find(id_))
+    assert len(ours) == count
+    assert sorted(ours) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ('split', 'expressions', 'samples'),
+    [('non-trivial', 434, 1205)]
+    + [
+        (prefix + kind, *counts)
+        for prefix in ('', 'no_')
+        for kind, counts in dict(
+            appearance=(428, 1193),
+            spatial=(417, 1159),
+            verb_motion=(318, 898),
+            verb_static=(275, 773),
+        ).items()
+    ],
+)
+def test_real_a2dre_files_have_the_published_sizes(real, split, expressions, samples):
+    benchmark = A2Dre(real, split)
+    assert sum(map(len, benchmark.expressions.values())) == expressions
+    assert (
+        len(samples_of(v for id_ in benchmark.video_ids for v in benchmark.find_truth(id_)))
+        == samples
+    )
+
+
+def test_a2dre_pairs_are_the_objects_in_both_files(real):
+    def objects(split):
+        texts = A2Dre(real, split).expressions
+        return Counter((video, each.object_ids) for video in texts for each in texts[video])
+
+    shared = objects('appearance') & objects('no_spatial')
+    assert objects('appearance+no_spatial') == shared + shared
+
+
+def test_other_projects_layouts_read_alike(root):
+    clean = A2DSentencesDataset(data_root=root, num_frames=3)[1]
+    for path in (root / 'text_annotations').iterdir():
+        path.rename(root / path.name)
+    (root / 'Release/clips320H').rename(root / 'Release/CLIPS320')
+    moved = A2DSentencesDataset(data_root=root, num_frames=3)[1]
+    assert np.array_equal(moved.frames, clean.frames)
+    assert np.array_equal(moved.masks, clean.masks)
+
+
+@pytest.mark.parametrize(('sampling', 'place'), [('window', 2), ('first-occurrence', 0)])
+def test_a_window_repeats_the_first_frame(root, sampling, place):
+    (root / MASKS / 'test00000/00003.h5').rename(root / MASKS / 'test00000/00001.h5')
+    clip = A2DSentencesDataset(data_root=root, num_frames=5, sampling=sampling)[0]
+    expected = VideoFile(str(root / 'Release/clips320H/test00000.mp4')).read([0, 0, 0, 1, 2])
+    assert np.array_equal(clip.frames, expected)
+    assert clip.key_frames == [place]
 
 
 @pytest.mark.parametrize('video', ['-8FLF-osZmA', '1LdhIsz6INQ'])
 def test_windows_of_real_clips_hold_the_frames_that_opencv_decodes(real, video):
     path = real / f'Release/clips320H/{video}.mp4'
     frames = frames_by_opencv(path)
+    assert len(VideoFile(str(path))) == len(frames)
     for centre in (0, 39, len(frames) - 1):
         expected = np.arange(centre - 4, centre + 4).clip(0, len(frames) - 1)
-        window = read_video_window(path, centre, 8)
+        window = VideoFile(str(path)).read(expected.tolist())
         assert np.abs(window.astype(np.int16) - frames[expected]).mean() < 1
         assert np.array_equal(frames[nearest_frames(window, frames)], frames[expected])
 
@@ -78,7 +155,7 @@ def test_real_annotation_is_read_by_id_on_its_own_frame(real, tmp_path):
         file['instance'] = [2.0, 0.0, 3.0, 4.0]
         left, top, right, bottom = file['reBBox'][:, 1]
 
-    dataset = A2DSentencesDataset('train', data_root=tmp_path, videos=[video])
+    dataset = A2DSentencesDataset(split='train', num_frames=8, data_root=tmp_path, videos=[video])
     (clip,) = (dataset[index] for index in range(len(dataset)))
     assert [each.id for each in clip.expressions] == ['0', '2', '3', '4']
     frames = frames_by_opencv(real / f'Release/clips320H/{video}.mp4')
@@ -89,7 +166,7 @@ def test_real_annotation_is_read_by_id_on_its_own_frame(real, tmp_path):
 
 
 def test_generated_sentences_name_the_colour_under_their_masks(shapes_root):
-    dataset = A2DSentencesDataset('test', data_root=shapes_root)
+    dataset = A2DSentencesDataset(split='test', data_root=shapes_root)
     for clip in (dataset[index] for index in range(len(dataset))):
         for expression in clip.expressions:
             mask = clip.masks[clip.object_ids.index(expression.object_ids[0]), 0]
@@ -100,7 +177,7 @@ def test_generated_sentences_name_the_colour_under_their_masks(shapes_root):
 def test_a_forked_worker_decodes_after_its_parent_has(shapes_root):
     with av.open(shapes_root / 'Release/clips320H/test00000.mp4') as container:
         next(container.decode(video=0)).to_ndarray(format='rgb24')
-    dataset = A2DSentencesDataset('test', data_root=shapes_root)
+    dataset = A2DSentencesDataset(split='test', data_root=shapes_root)
     expected = dataset[0].frames
     loader = DataLoader(
         dataset, num_workers=1, collate_fn=list, timeout=60, multiprocessing_context='fork'
@@ -119,23 +196,23 @@ def test_generator_repeats_itself(shapes_root, tmp_path):
     [
         lambda text: '\ufeff' + text.replace('\n', '\r\n'),
         lambda text: text.replace(',', ';'),
+        lambda text: text.replace(',1,', ',1.0,').replace(',1\n', ',1.0\n'),
         lambda text: text.replace(',', '\t'),
         lambda text: 'My sentences\n\n' + text.replace('video_id', 'Video_ID') + ',,\n\n',
     ],
 )
 def test_resaved_tables_read_like_clean_ones(root, resave):
-    for path, read in {
-        root / TABLE: read_expressions,
-        root / 'Release/videoset.csv': read_splits,
-    }.items():
-        clean = read(path)
+    clean = A2DSentences(root)
+    for path in (root / TABLE, root / 'Release/videoset.csv'):
         path.write_bytes(resave(path.read_text()).encode())
-        assert read(path) == clean
+    assert vars(A2DSentences(root)) == vars(clean)
 
 
 def test_exchanged_texts_keep_their_masks_and_change_their_words(shapes_root):
-    own = A2DSentencesDataset('test', data_root=shapes_root)[0].expressions
-    other = A2DSentencesDataset('test', data_root=shapes_root, exchange_texts=True)[0].expressions
+    own = A2DSentencesDataset(split='test', data_root=shapes_root)[0].expressions
+    other = A2DSentencesDataset(split='test', data_root=shapes_root, exchange_texts=True)[
+        0
+    ].expressions
     assert [each.object_ids for each in other] == [each.object_ids for each in own]
     assert [each.text for each in other] == [each.text for each in own[1:] + own[:1]]
 
@@ -166,4 +243,4 @@ def test_exchanged_texts_keep_their_masks_and_change_their_words(shapes_root):
 def test_bad_data_is_named(root, damage, message):
     damage(root)
     with pytest.raises(DataError, match=message):
-        A2DSentencesDataset('test', data_root=root)[2]
+        A2DSentencesDataset(split='test', data_root=root)[2]

@@ -41,12 +41,10 @@ def test_real_validation_file_gives_the_202_videos_and_guesses_pairs_with_care(s
             (folder / f'{frame}.jpg').touch()
 
     def groups_by_video(**groups):
-        items = RefYouTubeVOSDataset(
-            data_root=tmp_path, split='valid', groups=groups
-        ).load_data_list()
-        ours = {
-            (item['video_id'], each.id, each.text) for item in items for each in item['expressions']
-        }
+        dataset = RefYouTubeVOSDataset(data_root=tmp_path, split='valid', groups=groups)
+        items = dataset.load_data_list()
+        assert {v.id: v.frame_names for v in dataset.videos} == {v: frames for v, frames, _ in rows}
+        ours = {(v.id, each.id, each.text) for v in dataset.videos for each in v.expressions}
         assert ours == {(video, each['exp_id'], each['exp']) for video, _, each in rows}
         return Counter(max(map(len, expression_groups(item['expressions']))) for item in items)
 
@@ -115,10 +113,14 @@ def test_each_generated_expression_fits_two_objects_and_the_pair_one(root):
 @pytest.mark.parametrize(
     ('path', 'content', 'message'),
     [
-        ('train/JPEGImages/train00001/00001.jpg', None, '00001 is listed, but is missing from'),
+        ('train/JPEGImages/train00001/00001.jpg', None, '00001 is missing from .*train00001'),
         (META, '{"videos": ', 'cannot be read as JSON'),
         (META, '{"videos": {"v": {"frames": []}}}', 'video v, should hold frames and expressions'),
-        (META, '{"videos": {"v": {"frames": [], "expressions": {"0": {"exp": ""}}}}}', 'is empty'),
+        (
+            META,
+            '{"videos": {"train00000": {"frames": [0], "expressions": {"0": {"exp": ""}}}}}',
+            'is empty',
+        ),
     ],
 )
 def test_bad_data_is_named(root, path, content, message):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rvos_mm.datasets import RefCOCODataset
+from rvos_mm.datasets import RefCOCODataset, RefCOCOgDataset, RefCOCOPlusDataset
 from rvos_mm.datasets.moving_shapes import COLORS
 from rvos_mm.errors import DataError
 from tests.helpers import damage
@@ -17,9 +17,9 @@ def root(generated_data, tmp_path):
     return shutil.copytree(generated_data / 'coco', tmp_path / 'coco')
 
 
-@pytest.mark.parametrize('name', ['refcoco', 'refcoco+', 'refcocog'])
-def test_sentences_name_the_colour_under_their_masks(root, name):
-    dataset = RefCOCODataset(name, data_root=root, split='val', expressions_per_item=1)
+@pytest.mark.parametrize('kind', [RefCOCODataset, RefCOCOPlusDataset, RefCOCOgDataset])
+def test_sentences_name_the_colour_under_their_masks(root, kind):
+    dataset = kind(data_root=root, split='val', expressions_per_item=1)
     assert len(dataset) == 2
     for clip in (dataset[0], dataset[1]):
         (expression,) = clip.expressions
@@ -34,7 +34,7 @@ def test_polygons_are_united_and_plain_runs_decoded(root):
     first['segmentation'] = [[0, 0, 4, 0, 4, 4, 0, 4], [10, 10, 12, 10, 12, 12, 10, 12]]
     second['segmentation'] = dict(size=[64, 64], counts=[64, 64, 62 * 64])
     path.write_text(json.dumps(instances))
-    polygons, runs = RefCOCODataset('refcoco', data_root=root, split='train')[0].masks[:, 0]
+    polygons, runs = RefCOCODataset(data_root=root, split='train')[0].masks[:, 0]
     assert polygons.sum() == 20 and polygons[:4, :4].all()
     assert runs.sum() == 64 and runs[:, 1].all()
 
@@ -51,4 +51,4 @@ def test_polygons_are_united_and_plain_runs_decoded(root):
 def test_bad_data_is_named(root, path, content, message):
     damage(root / path, content)
     with pytest.raises(DataError, match=message):
-        RefCOCODataset('refcoco', data_root=root, split='train')
+        RefCOCODataset(data_root=root, split='train')

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 from scipy.ndimage import distance_transform_edt
 
-from rvos_mm.datasets.media import read_label_maps
+from rvos_mm.cli import main
 from rvos_mm.evaluation.functional import davis_scores, j_and_f, score_objects
 
 OFFICIAL_NAMES = {'J&F': 'J&F-Mean'} | {
@@ -20,7 +21,7 @@ OFFICIAL_NAMES = {'J&F': 'J&F-Mean'} | {
 
 
 def tracks(folder):
-    labels = read_label_maps(sorted(folder.glob('*.png')))
+    labels = np.stack([Image.open(path) for path in sorted(folder.glob('*.png'))])
     return [labels == id_ for id_ in range(1, labels.max() + 1)]
 
 
@@ -36,18 +37,34 @@ def score_folder(shared, predictions, protocol):
     ('predictions', 'protocol'),
     [
         ('semi-supervised/osvos', 'semi-supervised'),
-        ('semi-supervised/osvos', 'unsupervised'),
-        ('unsupervised/rvos', 'unsupervised'),
+        ('semi-supervised/osvos', None),
+        ('unsupervised/rvos', None),
     ],
 )
-def test_scores_equal_the_official_tools(shared, predictions, protocol):
-    expected = json.loads((shared / 'data/davis-results/expected.json').read_text())
-    expected = expected[f'{predictions.partition("/")[2]}_{protocol}']
-    objects = score_folder(shared, predictions, protocol)
-    scores = {OFFICIAL_NAMES[name]: score for name, score in davis_scores(objects).items()}
+def test_score_command_equals_the_official_tool(shared, predictions, protocol, tmp_path):
+    data = shared / 'data'
+    command = [
+        'score',
+        'davis17',
+        data / 'davis-results' / predictions,
+        '--data-root',
+        data / 'ref-davis',
+    ]
+    command += ['--json', tmp_path / 'out.json', '--csv', tmp_path / 'out.csv']
+    main([*map(str, command), *(['--protocol', protocol] if protocol else [])])
+
+    result = json.loads((tmp_path / 'out.json').read_text())
+    assert result['protocol'] == (protocol or 'unsupervised')
+    assert '8 of 30 videos' in result['caveats']
+    expected = json.loads((data / 'davis-results/expected.json').read_text())
+    expected = expected[f'{predictions.partition("/")[2]}_{result["protocol"]}']
+    scores = {OFFICIAL_NAMES[name]: score for name, score in result['metrics'].items()}
     assert scores == pytest.approx(expected['global'], abs=1e-6)
-    rows = sorted(expected['objects'], key=lambda row: (row['sequence'], row['object']))
-    assert [o.f.mean() for o in objects] == pytest.approx([r['F-Mean'] for r in rows], abs=1e-6)
+    with (tmp_path / 'out.csv').open() as file:
+        rows = [row for row in csv.DictReader(file) if row['protocol'] == result['protocol']]
+    assert sorted(float(row['F']) for row in rows) == pytest.approx(
+        sorted(each['F-Mean'] for each in expected['objects']), abs=1e-6
+    )
 
 
 def test_every_frame_equals_the_official_tools(shared):
@@ -85,3 +102,23 @@ def test_f_equals_a_calculation_by_distances(masks):
     predicted, true, void = masks
     expected = f_by_distances(predicted & ~void, true & ~void)
     assert j_and_f(predicted, true, void)[1] == pytest.approx(expected)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 299), st.integers(0, 399)), min_size=2, max_size=2),
+    st.integers(-6, 6),
+    st.integers(-6, 6),
+)
+def test_single_pixels_are_matched_within_the_disc(points, down, right):
+    predicted, true = np.zeros((2, 300, 400), dtype=bool)
+    for y, x in points:
+        true[y, x] = predicted[(y + down) % 300, (x + right) % 400] = True
+    j, f = j_and_f(predicted, true)
+    assert j == (predicted & true).sum() / (predicted | true).sum()
+    assert f == pytest.approx(f_by_distances(predicted, true))
+
+
+def test_empty_and_wholly_void_frames():
+    empty, full = np.zeros((9, 9), dtype=bool), np.ones((9, 9), dtype=bool)
+    assert j_and_f(empty, empty) == j_and_f(np.eye(9) > 0, empty, void=full) == (1, 1)
+    assert j_and_f(np.eye(9) > 0, empty) == (0, 0)

@@ -53,7 +53,7 @@ def test_resized_ground_truth_is_refused():
 @pytest.mark.parametrize('metric', [A2DMetric, DAVISMetric])
 def test_a_split_without_masks_is_not_scored(metric):
     sample = sample_of([Expression('0', 'a')], [[0.1, 0.9]])
-    sample.gt_instances = sample.gt_instances[:0]
+    sample.annotated = False
     with pytest.raises(ConfigError, match='no true masks'):
         evaluate(metric(), sample)
 

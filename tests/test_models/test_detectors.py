@@ -9,7 +9,9 @@ from pycocotools import mask as coco_mask
 from transformers import AutoModel
 
 from rvos_mm.errors import DataError
+from rvos_mm.models.detectors.predict_options import PredictOptions
 from rvos_mm.registry import MODELS
+from rvos_mm.structures import Candidates
 from tests.helpers import build_model, first_batch, losses_of
 
 TEXTS = ['the red circle moving left', 'square']
@@ -104,3 +106,15 @@ def test_a_detector_builds_under_another_projects_scope(tiny_config):
     with DefaultScope.overwrite_default_scope('mmdet'):
         model = MODELS.parent.build({**tiny_config.model, 'type': 'rvos_mm.FTEA'})
     assert type(model.mask_decoder).__name__ == 'StackedMaskDecoder'
+
+
+@pytest.mark.parametrize(('threshold', 'kept'), [(0.4, [0, 2]), (0.8, [2]), (0.95, [])])
+def test_a_threshold_unites_the_queries_above_it(threshold, kept):
+    scores = torch.tensor([0.5, 0.1, 0.9])
+    logits = torch.stack([scores, 1 - scores], dim=1).log().view(1, 1, 1, 3, 2)
+    kernels, features = torch.eye(3).view(1, 1, 1, 3, 3), (2 * torch.eye(3) - 1).view(1, 1, 3, 1, 3)
+    best, masks = PredictOptions(score_threshold=threshold).select(
+        Candidates(logits, kernels, features)
+    )
+    assert (masks.flatten() > 0).nonzero().flatten().tolist() == kept
+    assert best.item() == pytest.approx(0.9)

@@ -34,6 +34,8 @@ test_dataloader = dict(
     ),
 )
 val_dataloader = test_dataloader
-test_evaluator = val_evaluator = dict(type='DAVISMetric', protocol='own-object')
+test_evaluator = val_evaluator = [
+    dict(type='DAVISMetric', protocol=name) for name in ('unsupervised', 'own-object')
+]
 test_cfg = dict(type='TestLoop')
 val_cfg = dict(type='ValLoop')

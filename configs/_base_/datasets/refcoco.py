@@ -8,7 +8,6 @@ cropped = [
     dict(type='ResizeClip', short_side=[296, 328, 360, 392, 416, 448, 480, 512], max_long_side=640),
 ]
 train_set = dict(
-    type='RefCOCODataset',
     data_root=data_root,
     split='train',
     expressions_per_item=1,
@@ -26,7 +25,7 @@ train_dataloader = dict(
     sampler=dict(type='DefaultSampler', shuffle=True),
     dataset=dict(
         type='ConcatDataset',
-        datasets=[dict(train_set, name=name) for name in ('refcoco', 'refcoco+', 'refcocog')],
+        datasets=[dict(train_set, type=f'RefCOCO{kind}Dataset') for kind in ('', 'Plus', 'g')],
     ),
 )
 
@@ -37,7 +36,6 @@ test_dataloader = dict(
     dataset=dict(
         type='RefCOCODataset',
         data_root=data_root,
-        name='refcoco',
         split='val',
         test_mode=True,
         pipeline=[

@@ -32,7 +32,7 @@ train_dataloader = dict(
     ),
 )
 
-# The validation masks are not public, so there is no validation, and testing writes an archive.
+# There is no validation. Testing scores the split if it has masks, and else writes an archive.
 test_dataloader = dict(
     batch_size=1,
     num_workers=2,
@@ -45,5 +45,5 @@ test_dataloader = dict(
         pipeline=[dict(type='ResizeClip', short_side=360, with_masks=False), dict(type='PackClip')],
     ),
 )
-test_evaluator = dict(type='YouTubeVOSSubmission')
-test_cfg = dict(type='TestLoop')
+test_evaluator = dict(type='DAVISMetric', protocol='own-object')
+test_cfg = dict(type='ScoreOrSubmitLoop')

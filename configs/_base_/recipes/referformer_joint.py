@@ -3,7 +3,6 @@ _base_ = './referformer_ytvos.py'
 
 videos = _base_.train_dataloader.dataset
 images = dict(
-    type='RefCOCODataset',
     data_root='{{$RVOS_DATA:data}}/coco',
     split='train',
     expressions_per_item=1,
@@ -14,7 +13,7 @@ train_dataloader = dict(
         _delete_=True,
         type='ConcatDataset',
         datasets=[
-            *(dict(images, name=name) for name in ('refcoco', 'refcoco+', 'refcocog')),
+            *(dict(images, type=f'RefCOCO{kind}Dataset') for kind in ('', 'Plus', 'g')),
             videos,
         ],
     )

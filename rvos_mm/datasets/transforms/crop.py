@@ -39,4 +39,5 @@ class RequireVisibleObject:
 
     def __call__(self, clip: Clip) -> Clip | None:
         meant = {id_ for expression in clip.expressions for id_ in expression.object_ids}
-        return clip if clip.visible[[id_ in meant for id_ in clip.object_ids]].any() else None
+        seen = clip.visible[[id_ in meant for id_ in clip.object_ids]].any()
+        return clip if seen or not meant else None

@@ -24,6 +24,7 @@ class PackClip:
                 expressions=clip.expressions,
                 ori_shape=clip.ori_shape,
                 img_shape=clip.frames.shape[1:3],
+                **clip.notes,
             ),
             gt_instances=InstanceData(
                 ids=clip.object_ids, masks=_tensor(clip.masks), visible=_tensor(clip.visible)

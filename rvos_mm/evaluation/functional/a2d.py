@@ -31,6 +31,10 @@ class CandidateOverlaps:
     true_area: int
 
     @property
+    def ious(self) -> np.ndarray:
+        return _smoothed_iou(self.intersections, self.unions)
+
+    @property
     def unions(self) -> np.ndarray:
         return self.areas + self.true_area - self.intersections
 

@@ -1,11 +1,13 @@
 """From the J and F of frames to the DAVIS 2017 tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+
+from rvos_mm.benchmarks.masks import Objects
 
 from .jf import j_and_f
 
@@ -21,12 +23,12 @@ class ObjectScores:
 
 
 def score_objects(
-    predicted: Sequence[np.ndarray],
+    predicted: Sequence[Any],
     true: Sequence[np.ndarray],
     void: np.ndarray | None = None,
     protocol: DAVISProtocol = 'own-object',
 ) -> list[ObjectScores]:
-    """Score each true track of a video. Tracks and ``void`` are (K, H, W) bool.
+    """Score each true track of a video. Tracks and ``void`` are K bool frames (H, W).
 
     Args:
         protocol: 'own-object' compares the i-th prediction with the i-th true track on all frames.
@@ -54,6 +56,21 @@ def davis_scores(objects: Sequence[ObjectScores]) -> dict[str, float]:
         scores[f'{name}_decay'] = np.mean([_decay(track) for track in tracks])
     scores = {'J&F': (scores['J'] + scores['F']) / 2, **scores}
     return {name: float(score) for name, score in scores.items()}
+
+
+def mean_over_sets(sets: Mapping[int, Sequence[ObjectScores]]) -> dict[str, float]:
+    """The mean of the annotator sets' tables and, if there are several, each set's J&F."""
+    tables = {annotator: davis_scores(sets[annotator]) for annotator in sorted(sets)}
+    names = next(iter(tables.values()))
+    means = {name: float(np.mean([table[name] for table in tables.values()])) for name in names}
+    each = {f'J&F_set{annotator}': table['J&F'] for annotator, table in tables.items()}
+    return means | each if len(each) > 1 else means
+
+
+def first_frame_tracks(objects: Objects) -> list[np.ndarray]:
+    """The true tracks of the unsupervised task: ids from 1 to the largest on the first frame."""
+    shown = [id_ for id_, track in zip(objects.ids, objects.masks, strict=True) if track[0].any()]
+    return [objects.track([id_]) for id_ in range(1, max(shown, default=1) + 1)]
 
 
 def _score_track(predicted: np.ndarray, true: np.ndarray, void: np.ndarray | None) -> ObjectScores:

@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 
@@ -13,32 +12,46 @@ def j_and_f(
     if void is not None:
         predicted, true = predicted & ~void, true & ~void
     union = predicted | true
-    if not union.any():
+    if not len(rows := np.flatnonzero(union.any(axis=1))):
         return 1.0, 1.0
     radius = math.ceil(0.008 * math.hypot(*true.shape))
 
     # Every boundary pixel lies within one pixel of the union's box.
-    left, top, width, height = cv2.boundingRect(union.astype(np.uint8))
-    box = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
+    band = slice(max(rows[0] - 1, 0), rows[-1] + 2)
+    columns = np.flatnonzero(union[band].any(axis=0))
+    box = band, slice(max(columns[0] - 1, 0), columns[-1] + 2)
     predicted, true = predicted[box], true[box]
     j = np.count_nonzero(predicted & true) / np.count_nonzero(union[box])
-    return j, _contour_accuracy(_boundary(predicted), _boundary(true), radius)
+
+    row_length = true.shape[1] + radius  # with a margin, so that no reach wraps into another row
+    ours, theirs = _boundary(predicted, row_length), _boundary(true, row_length)
+    if not (len(ours) and len(theirs)):
+        return j, float(len(ours) == len(theirs))
+    precision = _share_within(ours, theirs, radius, row_length)
+    recall = _share_within(theirs, ours, radius, row_length)
+    return j, 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def _boundary(mask: np.ndarray) -> np.ndarray:
-    """Pixels that differ from their right, lower or lower-right neighbour, where there is one."""
-    boundary = np.zeros(mask.shape, dtype=bool)
-    boundary[:, :-1] |= mask[:, :-1] != mask[:, 1:]
-    boundary[:-1] |= mask[:-1] != mask[1:]
-    boundary[:-1, :-1] |= mask[:-1, :-1] != mask[1:, 1:]
-    return boundary
+def _boundary(mask: np.ndarray, row_length: int) -> np.ndarray:
+    """Sorted flat positions of the pixels unlike their right, lower or lower-right neighbour."""
+    height, width = mask.shape
+    boundary = np.zeros((height, row_length), dtype=bool)
+    boundary[:, : width - 1] = mask[:, :-1] != mask[:, 1:]
+    boundary[:-1, :width] |= mask[:-1] != mask[1:]
+    boundary[:-1, : width - 1] |= mask[:-1, :-1] != mask[1:, 1:]
+    return np.flatnonzero(boundary)
 
 
-def _contour_accuracy(predicted: np.ndarray, true: np.ndarray, radius: int) -> float:
-    if not predicted.any() or not true.any():
-        return float(predicted.any() == true.any())
-    y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    disc = (x**2 + y**2 <= radius**2).astype(np.uint8)
-    precision = cv2.dilate(true.view(np.uint8), disc)[predicted].mean()
-    recall = cv2.dilate(predicted.view(np.uint8), disc)[true].mean()
-    return float(2 * precision * recall / (precision + recall)) if precision + recall else 0.0
+def _share_within(points: np.ndarray, others: np.ndarray, radius: int, row_length: int) -> float:
+    """The share of ``points`` that have one of the ``others`` in their disc.
+
+    Each row of the disc is a range of flat positions, which a binary search tests. That is the
+    official dilation's answer, at the cost of the boundary's length instead of the frame's area.
+    """
+    others = np.append(others, np.iinfo(others.dtype).max)
+    unmatched = points
+    for row in sorted(range(-radius, radius + 1), key=abs):
+        reach = math.isqrt(radius**2 - row**2)
+        start = unmatched + (row * row_length - reach)
+        unmatched = unmatched[others[others.searchsorted(start)] > start + 2 * reach]
+    return 1 - len(unmatched) / len(points)

@@ -3,6 +3,5 @@
 from .a2d_metric import A2DMetric
 from .davis_metric import DAVISMetric
 from .dump_predictions import DumpPredictions
-from .submission import YouTubeVOSSubmission
 
-__all__ = ['A2DMetric', 'DAVISMetric', 'DumpPredictions', 'YouTubeVOSSubmission']
+__all__ = ['A2DMetric', 'DAVISMetric', 'DumpPredictions']

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 from pycocotools import mask as coco_mask
 
+from rvos_mm.benchmarks.single_frames import image_id
 from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores, candidate_overlaps
 from rvos_mm.registry import METRICS
 
@@ -28,7 +29,7 @@ class A2DMetric(SampleMetric):
         predictions = sample['pred_instances']
         return [
             candidate_overlaps(
-                f'v_{sample["video_id"]}_f_{sample["frame_names"][frame]}_i_{expression.id}',
+                image_id(sample['video_id'], sample['frame_names'][frame], expression.id),
                 predictions['masks'][index][frame],
                 predictions['scores'][index, frame].numpy(),
                 coco_mask.encode(np.asfortranarray(true_mask)),

@@ -4,19 +4,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.errors import check_choice
-from rvos_mm.evaluation.functional import DAVISProtocol, ObjectScores, davis_scores, score_objects
+from rvos_mm.evaluation.functional import (
+    DAVISProtocol,
+    ObjectScores,
+    first_frame_tracks,
+    mean_over_sets,
+    score_objects,
+)
+from rvos_mm.expressions import by_annotator
 from rvos_mm.registry import METRICS
 
 from .base import SampleMetric
-from .sample_masks import Sample, check_has_masks, predicted_track, true_track
+from .sample_masks import Sample, check_has_masks, predicted_track, true_objects
 
 ScoresByAnnotator = dict[int, list[ObjectScores]]
 
 
 @METRICS.register_module()
 class DAVISMetric(SampleMetric):
-    """DAVIS 2017's scores: the mean over the annotator sets, and each set's J&F.
+    """DAVIS' scores, which all video benchmarks use, as means over the annotator sets.
 
     Args:
         protocol: See :func:`score_objects`. It is also the default prefix of the scores' names.
@@ -30,22 +38,28 @@ class DAVISMetric(SampleMetric):
 
     def reduce_sample(self, sample: Sample) -> ScoresByAnnotator:
         check_has_masks(sample)
-        annotators = {expression.annotator for expression in sample['expressions']}
-        return {each: self._score_set(sample, each) for each in annotators}
+        objects, matched = true_objects(sample), self.protocol == 'unsupervised'
+        if matched:
+            objects = sample.get('unsupervised') or objects
+        scores = {}
+        for annotator, members in by_annotator(sample['expressions']).items():
+            if matched:
+                predicted = [predicted_track(sample, index) for index in members]
+                true = first_frame_tracks(objects)
+                scores[annotator] = score_objects(predicted, true, objects.void, self.protocol)
+            else:  # one expression at a time, because a MeViS video has dozens
+                scores[annotator] = [self._score_alone(sample, objects, i) for i in members]
+        return scores
 
-    def _score_set(self, sample: Sample, annotator: int) -> list[ObjectScores]:
-        members = {i: e for i, e in enumerate(sample['expressions']) if e.annotator == annotator}
-        predicted = [predicted_track(sample, index) for index in members]
-        true = [true_track(sample, expression) for expression in members.values()]
-        void = sample['void_masks'].numpy() if 'void_masks' in sample else None
-        return score_objects(predicted, true, void, self.protocol)
+    def _score_alone(self, sample: Sample, objects: Objects, index: int) -> ObjectScores:
+        true = objects.track(sample['expressions'][index].object_ids)
+        return score_objects([predicted_track(sample, index)], [true], objects.void, self.protocol)[
+            0
+        ]
 
     def summarise(self, reduced: Sequence[ScoresByAnnotator]) -> dict[str, float]:
-        objects: ScoresByAnnotator = defaultdict(list)
+        sets: ScoresByAnnotator = defaultdict(list)
         for video in reduced:
             for annotator, scores in video.items():
-                objects[annotator] += scores
-        sets = {annotator: davis_scores(objects[annotator]) for annotator in sorted(objects)}
-        tables = list(sets.values())
-        means = {name: sum(table[name] for table in tables) / len(tables) for name in tables[0]}
-        return means | {f'J&F_set{annotator}': table['J&F'] for annotator, table in sets.items()}
+                sets[annotator] += scores
+        return mean_over_sets(sets)

@@ -15,6 +15,7 @@ from rvos_mm.models.task_modules.mask_rendering import render_window
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import (
     Candidates,
+    Expression,
     RVOSDataSample,
     TextFeatures,
     Tracks,
@@ -159,7 +160,8 @@ class ReferringDetector(BaseDetector):
         for clip, sample in zip(batch_inputs, batch_data_samples, strict=True):
             groups = expression_groups(sample.expressions)
             sample.pred_instances = self._predict_clip(clip, sample, groups)
-            sample.caveats = self._caveats(groups)
+            caveats = [*sample.get('caveats', []), *self.caveats(sample.expressions)]
+            sample.set_metainfo(dict(caveats=list(dict.fromkeys(caveats))))
         return batch_data_samples
 
     def _predict_clip(
@@ -184,23 +186,16 @@ class ReferringDetector(BaseDetector):
     ) -> tuple[Tensor, Tensor]:
         """Each group's scores (G, K, n) and mask logits (G, K, n, h, w), for the n kept queries."""
         step = max(1, self.test_cfg.frames_per_pass // video.levels[0].shape[1])
-        all_scores, all_logits = [], []
-        for start in range(0, len(text), step):
-            some_text = text[start : start + step]
-            candidates = self.decode(video[[0] * len(some_text)], some_text)
-            scores, queries = candidates.scores, None
-            if not self.test_cfg.all_queries:
-                queries = scores.mean(dim=1).argmax(dim=1, keepdim=True)
-                scores = scores.take_along_dim(queries[:, None], dim=2)
-            all_scores.append(scores)
-            all_logits.append(candidates.final_mask_logits(queries))
-        scores = torch.cat(all_scores)
+        parts = (text[start : start + step] for start in range(0, len(text), step))
+        kept = [self.test_cfg.select(self.decode(video[[0] * len(part)], part)) for part in parts]
+        scores, logits = map(torch.cat, zip(*kept, strict=True))
         best = _most_confident(scores, counts)
-        return scores[best], torch.cat(all_logits)[best]
+        return scores[best], logits[best]
 
-    def _caveats(self, groups: Sequence[Sequence[int]]) -> list[str]:
+    def caveats(self, expressions: Sequence[Expression]) -> list[str]:
+        """What makes this model's scores on a clip unlike the published protocol's."""
         applies = {
-            'multi-expression': any(len(group) > 1 for group in groups),
+            'multi-expression': any(len(group) > 1 for group in expression_groups(expressions)),
             'fusion untrained': getattr(self.expression_fusion, 'untrained', False),
         }
         return [caveat for caveat in applies if applies[caveat]]

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from torch import Tensor
+
 from rvos_mm.errors import ConfigError, check_choice
-from rvos_mm.structures import covering_windows
+from rvos_mm.structures import Candidates, covering_windows
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,8 @@ class PredictOptions:
 
     Attributes:
         all_queries: Keep every query's masks, as mAP needs, instead of the best track's.
+        score_threshold: Unite the masks of all queries whose mean score is above it, which may be
+            none, instead of taking the best one.
         window: Frames seen at once; None for the whole clip. Each window picks its own best query.
         fill_last_window: Whether a short last window reaches back for its full length.
         frames_per_pass: How many (expression, key frame) pairs are decoded together. It bounds
@@ -27,6 +31,7 @@ class PredictOptions:
     """
 
     all_queries: bool = False
+    score_threshold: float | None = None
     window: int | None = None
     fill_last_window: bool = True
     frames_per_pass: int = 32
@@ -38,8 +43,10 @@ class PredictOptions:
     def __post_init__(self) -> None:
         check_choice('test_cfg.groups', self.groups, ('fuse', 'rank', 'join', None))
         check_choice('test_cfg.resize', self.resize, ('masks', 'logits'))
-        if self.exclusive and self.all_queries:
-            raise ConfigError('test_cfg.exclusive needs one mask per object, not all_queries.')
+        if self.all_queries and (self.exclusive or self.score_threshold is not None):
+            raise ConfigError(
+                'test_cfg.all_queries goes with neither exclusive nor score_threshold.'
+            )
 
     def windows(
         self, num_frames: int, key_frames: Sequence[int]
@@ -52,6 +59,22 @@ class PredictOptions:
             if keys := [key - window.start for key in key_frames if done <= key < window.stop]:
                 yield slice(window.start, window.stop), keys
             done = window.stop
+
+    def select(self, candidates: Candidates) -> tuple[Tensor, Tensor]:
+        """The scores (E, K, n) and mask logits (E, K, n, h, w) to keep, rendering no others."""
+        scores = candidates.scores
+        if self.all_queries:
+            return scores, candidates.final_mask_logits()
+        means = scores.mean(dim=1)
+        if self.score_threshold is None:
+            queries = means.argmax(dim=1, keepdim=True)
+            logits = candidates.final_mask_logits(queries)
+        else:
+            most = int((means > self.score_threshold).sum(dim=1).max())
+            means, queries = means.topk(max(most, 1), dim=1)
+            rejected = (means <= self.score_threshold)[:, None, :, None, None]
+            logits = candidates.final_mask_logits(queries).masked_fill(rejected, -1e4)
+        return scores.take_along_dim(queries[:, None, :1], dim=2), logits.amax(dim=2, keepdim=True)
 
     def readings(self, group: Sequence[str], can_fuse: bool) -> list[Sequence[str]]:
         """The alternatives to try for a group; the sentences within one are read together."""

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from pycocotools import mask as coco_mask
 from torch import Tensor
 
+from rvos_mm.expressions import by_annotator
 from rvos_mm.structures import MASK_STRIDE, RVOSDataSample
 
 RLE = dict[str, Any]
@@ -28,13 +29,12 @@ def render_window(
         rows: The row of ``logits`` for each of the sample's expressions.
         resize, exclusive: See :class:`PredictOptions`.
     """
-    rivals: dict[int, list[int]] = {}
-    for index, expression in enumerate(sample.expressions):
-        rivals.setdefault(expression.annotator if exclusive else index, []).append(index)
+    alone = ([index] for index in range(len(rows)))
+    rivals = list(by_annotator(sample.expressions).values() if exclusive else alone)
 
     tracks: list[list[list[RLE]]] = [[] for _ in rows]
     for frame_logits in logits.unbind(1):  # frame by frame, because full-size masks are large
-        for indices in rivals.values():
+        for indices in rivals:
             distinct = list(dict.fromkeys(rows[index] for index in indices))  # a group is one rival
             masks = _masks(frame_logits[distinct].float(), padded_shape, sample, resize)
             rles = dict(zip(distinct, map(_encode, masks), strict=True))

@@ -23,6 +23,10 @@ class TrackAssigner:
     @torch.no_grad()
     def assign(self, tracks: Tracks | BoxedTracks, targets: TrackTargets) -> Tensor:
         """Return each object's query, (..., N), matching anew along the tracks' leading axes."""
+        if len(targets.masks) == 0:
+            return tracks.score_logits.new_zeros(
+                (*tracks.score_logits.shape[:-3], 0), dtype=torch.long
+            )
         costs = torch.stack([cost(tracks, targets) for cost in self.match_costs]).sum(dim=0)
         *leading, num_queries, num_objects = costs.shape
         if num_objects > num_queries:

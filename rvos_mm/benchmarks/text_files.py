@@ -35,6 +35,8 @@ def read_lines(path: Path, encoding: str = 'utf-8-sig') -> Iterator[tuple[str, s
     """Yield each line that is not blank, after its place (``'file, line 3'``)."""
     try:
         text = path.read_text(encoding)
+    except OSError as error:
+        raise DataError(f'{path} cannot be read: {error.strerror}.') from error
     except UnicodeDecodeError as error:
         raise DataError(f'{path} is not UTF-8 text ({error}). Save it as UTF-8.') from error
     for number, line in enumerate(text.split('\n'), start=1):
@@ -47,8 +49,21 @@ def split_cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """Yield the place of each row below the header, and its cells in the named ``columns``."""
+def whole_number(cell: str, place: str) -> int:
+    """Spreadsheets and pandas may write 3 as 3.0."""
+    if not (digits := cell.removesuffix('.0')).isdecimal():
+        raise DataError(f'{place}: {cell!r} is not a whole number.')
+    return int(digits)
+
+
+def read_table(
+    path: Path, columns: Sequence[str], row_separator: str | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place of each row below the header, and its cells in the named ``columns``.
+
+    Args:
+        row_separator: Allowed in the rows besides the header's separator.
+    """
     lines = read_lines(path)
     for _, line in lines:
         if separator := SEPARATOR.search(line):
@@ -59,10 +74,11 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[s
         raise DataError(f'{path} has no header with the columns {", ".join(columns)}.')
 
     for place, line in lines:
-        cells = split_cells(line, separator[0])
+        used = row_separator if row_separator and row_separator in line else separator[0]
+        cells = split_cells(line, used)
         if len(cells) != len(header):
             raise DataError(
                 f'{place} has {len(cells)} cells where the header has {len(header)}. '
-                f'A text that holds {separator[0]!r} needs quotes round it.'
+                f'A row is one line, and a text that holds {used!r} needs quotes round it.'
             )
         yield place, [cells[header.index(column)] for column in columns]

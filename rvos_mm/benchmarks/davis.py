@@ -1,0 +1,121 @@
+"""Ref-DAVIS16 and Ref-DAVIS17 (Khoreva et al., ACCV 2018)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import ClassVar
+
+from rvos_mm.errors import DataError
+from rvos_mm.expressions import Expression
+
+from .base import Benchmark, Counts, Video, whole_video
+from .frames import listed_images, numbered_images
+from .masks import BinaryMaps, LabelMaps
+from .text_files import read_lines
+from .youtube_vos import read_meta_expressions
+
+# The four annotator sets in their usual order.
+TEXT_FILES = [f'Davis17_annot{number}{kind}.txt' for number in '12' for kind in ('', '_full_video')]
+MISSPELT = {'clasic-car': 'classic-car', 'dog-scale': 'dogs-scale', 'motor-bike': 'motorbike'}
+# The optional start is a UTF-8 byte order mark as Latin-1 shows it.
+TEXT_LINE = re.compile(r'(?:\xef\xbb\xbf)?\s*(\S+)\s+(\d+)\s*(.*)')
+
+
+class RefDAVIS17(Benchmark):
+    """The archives as unzipped, or as ReferFormer's conversion leaves them."""
+
+    FOLDERS = ('ref-davis',)
+    PUBLISHED: ClassVar[Mapping[str, Counts]] = {'val': Counts(30, 244), 'train': Counts(60, None)}
+    PROTOCOLS = ('unsupervised', 'own-object')
+
+    def read_index(self) -> list[str]:
+        self.converted_split = {'val': 'valid'}.get(self.split, self.split)
+        converted = self.optional(f'meta_expressions/{self.converted_split}/meta_expressions.json')
+        if converted and not self.optional('davis_text_annotations'):
+            self.expressions = {
+                video: [each._replace(annotator=int(each.id) % 4) for each in listing.expressions]
+                for video, listing in read_meta_expressions(converted).items()
+            }
+            return list(self.expressions)
+        self.expressions = read_texts(
+            [self.locate(f'davis_text_annotations/{n}') for n in TEXT_FILES]
+        )
+        listed = read_lines(self.locate(f'DAVIS/ImageSets/2017/{self.split}.txt'))
+        return [line.strip() for _, line in listed]
+
+    def find(self, video_id: str) -> Iterator[Video]:
+        kinds = 'JPEGImages', 'Annotations', 'Annotations_unsupervised'
+        frames_dir, own, unsupervised = (f'DAVIS/{kind}/480p/{video_id}' for kind in kinds)
+        moved_frames, moved_masks = (
+            f'{self.converted_split}/{kind}/{video_id}' for kind in kinds[:2]
+        )
+        folders = [
+            self.locate(frames_dir, moved_frames),
+            self.locate(own, unsupervised, moved_masks),
+        ]
+        if self.optional(own) and self.optional('DAVIS/Annotations_unsupervised'):
+            folders.append(self.locate(unsupervised))
+        frames, *masks = consecutive_images(folders)
+        expressions = expressions_of(video_id, self.expressions, self.root)
+        yield whole_video(video_id, frames, expressions, *map(LabelMaps, masks))
+
+
+class RefDAVIS16(Benchmark):
+    """One foreground per video: every pixel of its masks that is not 0."""
+
+    FOLDERS = ('ref-davis16', 'davis2016')
+    PUBLISHED: ClassVar[Mapping[str, Counts]] = {'val': Counts(20, None), 'train': Counts(30, None)}
+
+    def read_index(self) -> list[str]:
+        paths = [
+            self.locate(f'davis_text_annotations/Davis16_annot{number}.txt') for number in '12'
+        ]
+        self.expressions = read_texts(paths)
+        lists = (f'DAVIS/ImageSets/{kind}/{self.split}.txt' for kind in ('480p', '2016'))
+        # A line is a video's name, or the paths of one of its frames and masks.
+        first_words = [
+            PurePosixPath(line.split()[0]) for _, line in read_lines(self.locate(*lists))
+        ]
+        return list(dict.fromkeys(word.parent.name or word.name for word in first_words))
+
+    def find(self, video_id: str) -> Iterator[Video]:
+        folders = [
+            self.locate(f'DAVIS/{kind}/480p/{video_id}') for kind in ('JPEGImages', 'Annotations')
+        ]
+        frames, masks = consecutive_images(folders)
+        expressions = expressions_of(video_id, self.expressions, self.root)
+        expressions = [each._replace(object_ids=(1,)) for each in expressions]
+        yield whole_video(video_id, frames, expressions, BinaryMaps({1: masks}))
+
+
+def read_texts(paths: list[Path]) -> dict[str, list[Expression]]:
+    """Each video's expressions, set after set, numbered as in ReferFormer's conversion."""
+    expressions = defaultdict(list)
+    for annotator, path in enumerate(paths):
+        # The second annotator's files are not UTF-8.
+        for place, line in read_lines(path, 'latin-1' if 'annot2' in path.name else 'utf-8-sig'):
+            if not (match := TEXT_LINE.fullmatch(line)):
+                raise DataError(f'{place} should read: VIDEO OBJECT_ID "expression".')
+            video, object_id, text = match[1], int(match[2]), match[3].strip('" \t')
+            if not text:
+                raise DataError(
+                    f'{place}: the expression for object {object_id} of {video} is empty.'
+                )
+            number = len(paths) * (object_id - 1) + annotator
+            expression = Expression(str(number), text, (object_id,), annotator)
+            expressions[MISSPELT.get(video, video)].append(expression)
+    return dict(expressions)
+
+
+def expressions_of(video: str, texts: dict[str, list[Expression]], root: Path) -> list[Expression]:
+    if video not in texts:
+        raise DataError(f'The annotation files in {root} have no text for {video}.')
+    return texts[video]
+
+
+def consecutive_images(folders: list[Path]) -> list[list[str]]:
+    """The images of each folder. All must run from the first number to the last with no gap."""
+    numbers = [number for folder in folders for number in numbered_images(folder)]
+    span = range(min(numbers, default=0), max(numbers, default=-1) + 1)
+    return [listed_images(folder, span) for folder in folders]

@@ -1,0 +1,99 @@
+"""JHMDB-Sentences (Gavrilyuk et al., CVPR 2018), which has only a test split."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from scipy.io import loadmat, whosmat
+from scipy.io.matlab import MatReadError
+
+from rvos_mm.errors import DataError, check_choice
+from rvos_mm.expressions import Expression
+
+from .base import Counts, Video
+from .frames import ImageFiles, listed_images
+from .masks import Objects
+from .single_frames import SingleFrameBenchmark
+from .text_files import expecting, read_json, read_table
+
+FRAME_LIST = 'jhmdb_sentences_samples_metadata.json'
+
+
+class JHMDBSentences(SingleFrameBenchmark):
+    """The three frames per video that MTTR once drew or, without its list, every frame."""
+
+    FOLDERS = ('jhmdb_sentences',)
+    PUBLISHED: ClassVar[Mapping[str, Counts]] = {'test': Counts(928, 928)}
+    MASK_FOLDERS = ('puppet_mask',)
+    COCO_TRUTH = 'jhmdb_sentences_gt_annotations_in_coco_format.json'
+
+    def read_index(self) -> list[str]:
+        check_choice('split', self.split, tuple(self.PUBLISHED))
+        rows = read_table(self.locate('jhmdb_annotation.txt'), ('video_id', 'query'))
+        self.expressions = {video: [Expression('0', text, (0,))] for _, (video, text) in rows}
+        self.listed_frames: dict[str, list[int]] = defaultdict(list)
+        if path := self.optional(FRAME_LIST):
+            with expecting(path, 'rows that start with a video and the path of its frame'):
+                for video, frame_path, *_ in read_json(path):
+                    self.listed_frames[video].append(int(Path(frame_path).stem))
+            if unlisted := sorted(self.expressions.keys() - self.listed_frames.keys()):
+                raise DataError(f'{path} lists no frames of video {unlisted[0]}.')
+        elif self.optional(*self.MASK_FOLDERS):
+            self.caveats.append('every frame')
+        return list(self.expressions)
+
+    def find(self, video_id: str) -> Iterator[Video]:
+        if video_id not in self._actions:
+            raise DataError(
+                f'The video {video_id} is in no folder of {self.root / "Rename_Images"}.'
+            )
+        folder = f'{self._actions[video_id]}/{video_id}'
+        path = str(self.locate(f'puppet_mask/{folder}/puppet_mask.mat'))
+        with _reading(path):
+            shape = {name: shape for name, shape, _ in whosmat(path)}['part_mask']
+        # Some videos have more frames than masks.
+        numbers = range(1, (*shape, 1)[2] + 1)
+        frames = ImageFiles(listed_images(self.root / 'Rename_Images' / folder, numbers))
+        for number in self.listed_frames.get(video_id, numbers):
+            if number not in numbers:
+                raise DataError(f'{path} has no mask for the listed frame {number}.')
+            masks = PuppetMask(path, number - 1)
+            yield Video(
+                video_id, frames, [number - 1], [str(number)], self.expressions[video_id], masks
+            )
+
+    @cached_property
+    def _actions(self) -> dict[str, str]:
+        return {
+            path.name: path.parent.name for path in self.locate('Rename_Images').glob('[!.]*/*')
+        }
+
+
+@dataclass(frozen=True)
+class PuppetMask:
+    """The one person on one frame."""
+
+    path: str
+    position: int
+
+    def __str__(self) -> str:
+        return self.path
+
+    def read(self, keys: Sequence[int]) -> Objects:
+        with _reading(self.path):
+            stored = loadmat(self.path)['part_mask']
+        mask = stored.reshape(*stored.shape[:2], -1)[..., self.position] != 0
+        return Objects([0], mask[None, None])
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, ValueError, MatReadError, zlib.error) as error:
+        raise DataError(f'{path} is not a MAT file with part_mask: {error}') from error

@@ -1,0 +1,91 @@
+"""RefCOCO, RefCOCO+ (Yu et al., ECCV 2016) and RefCOCOg (Mao et al., CVPR 2016)."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NoReturn
+
+from rvos_mm.errors import DataError
+from rvos_mm.expressions import Expression
+
+from .base import Benchmark, Counts, Video
+from .frames import ImageFiles
+from .masks import Outlines
+from .single_frames import SINGLE_FRAME_PROTOCOLS
+from .text_files import expecting, read_json
+
+
+def _sentences(**splits: int) -> dict[str, Counts]:
+    return {split: Counts(None, count) for split, count in splits.items()}
+
+
+class RefCOCO(Benchmark):
+    """Each image is a video of one frame, with the objects that its sentences describe."""
+
+    FOLDERS = ('coco',)
+    PUBLISHED: ClassVar[Mapping[str, Counts]] = _sentences(
+        val=10834, testA=5657, testB=5095, train=120624
+    )
+    PROTOCOLS = SINGLE_FRAME_PROTOCOLS
+    REFS = 'refcoco/refs(unc).p'
+
+    def read_index(self) -> list[str]:
+        refs_path = self.locate(self.REFS)
+        self.instances_path = refs_path.with_name('instances.json')
+        with expecting(self.instances_path, "COCO's images and annotations"):
+            instances = read_json(self.instances_path)
+            images = {
+                e['id']: (e['file_name'], (e['height'], e['width'])) for e in instances['images']
+            }
+            outlines = {each['id']: each['segmentation'] for each in instances['annotations']}
+
+        self.images = {}
+        self.expressions: dict[str, list[Expression]] = defaultdict(list)
+        self.objects: dict[str, dict[int, Any]] = defaultdict(dict)
+        with expecting(refs_path, f'references to the objects in {self.instances_path.name}'):
+            for ref in _read_plain_pickle(refs_path):
+                if ref['split'] == self.split:
+                    image, object_id = images[ref['image_id']], ref['ann_id']
+                    self.images[name := image[0].rpartition('.')[0]] = image
+                    self.objects[name][object_id] = [outlines[object_id]]
+                    self.expressions[name] += [
+                        Expression(str(each['sent_id']), each['sent'], (object_id,))
+                        for each in ref['sentences']
+                    ]
+        self.images_dir = self.locate('train2014', 'images/mscoco/images/train2014')
+        return list(self.images)
+
+    def find(self, video_id: str) -> Iterator[Video]:
+        file_name, size = self.images[video_id]
+        if not (path := self.images_dir / file_name).is_file():
+            raise DataError(f'The image {path} is missing.')
+        masks = Outlines(self.objects[video_id], size, str(self.instances_path))
+        yield Video(
+            video_id, ImageFiles([str(path)]), [0], ['0'], self.expressions[video_id], masks
+        )
+
+
+class RefCOCOPlus(RefCOCO):
+    PUBLISHED: ClassVar[Mapping[str, Counts]] = _sentences(
+        val=10758, testA=5726, testB=4889, train=120191
+    )
+    REFS = 'refcoco+/refs(unc).p'
+
+
+class RefCOCOg(RefCOCO):
+    PUBLISHED: ClassVar[Mapping[str, Counts]] = _sentences(val=4896, test=9602, train=80512)
+    REFS = 'refcocog/refs(umd).p'
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError(f'it holds {module}.{name}, and loading that could run code')
+
+
+def _read_plain_pickle(path: Path) -> Any:
+    try:
+        with path.open('rb') as file:
+            return _PlainUnpickler(file, encoding='latin-1').load()  # written by Python 2
+    except (pickle.UnpicklingError, EOFError) as error:
+        raise DataError(f'{path} is refused: {error}.') from error

@@ -1,0 +1,61 @@
+"""Benchmarks that score single frames, and MTTR's COCO-format file of their true masks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+from rvos_mm.errors import DataError
+from rvos_mm.expressions import Expression
+
+from .base import Benchmark, Video
+from .masks import Outlines
+from .text_files import expecting, read_json
+
+SINGLE_FRAME_PROTOCOLS = ('all-queries',)
+_IMAGE_ID = re.compile(r'v_(.*)_f_(\d+)(?:_i_(.+))?')  # a video's own name may hold _f_
+
+
+def image_id(video_id: str, frame_name: str, expression_id: str) -> str:
+    return f'v_{video_id}_f_{frame_name}_i_{expression_id}'
+
+
+def parse_image_id(name: object) -> tuple[str, int, str]:
+    """The video, frame number and expression id. JHMDB leaves out its only expression, '0'."""
+    if not (match := _IMAGE_ID.fullmatch(str(name))):
+        raise ValueError(f'the image id {name!r} is not like v_VIDEO_f_FRAME_i_EXPRESSION')
+    return match[1], int(match[2]), match[3] or '0'
+
+
+class SingleFrameBenchmark(Benchmark):
+    """Without the dataset's own masks, scoring falls back on ``COCO_TRUTH`` in its folder."""
+
+    PROTOCOLS = SINGLE_FRAME_PROTOCOLS
+    MASK_FOLDERS: ClassVar[tuple[str, ...]]
+    COCO_TRUTH: ClassVar[str]
+
+    expressions: dict[str, list[Expression]]
+
+    def find_truth(self, video_id: str) -> Iterator[Video]:
+        if self.optional(*self.MASK_FOLDERS) or not self.optional(self.COCO_TRUTH):
+            yield from self.find(video_id)
+            return
+        path = self.root / self.COCO_TRUTH
+        if video_id not in self._coco_truth:
+            raise DataError(f'{path} has no masks of video {video_id}.')
+        for frame, rles in self._coco_truth[video_id].items():
+            if shown := [each for each in self.expressions[video_id] if each.object_ids[0] in rles]:
+                size = tuple(rles[shown[0].object_ids[0]]['size'])
+                masks = Outlines({id_: [rle] for id_, rle in rles.items()}, size, str(path))
+                yield Video(video_id, None, [frame - 1], [str(frame)], shown, masks)
+
+    @cached_property
+    def _coco_truth(self) -> dict[str, dict[int, dict[int, Any]]]:
+        """RLEs by video, frame number and object."""
+        truth: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
+        with expecting(path := self.root / self.COCO_TRUTH, "COCO's annotations"):
+            for annotation in read_json(path)['annotations']:
+                video, frame, object_id = parse_image_id(annotation['image_id'])
+                truth[video][frame][int(object_id)] = annotation['segmentation']
+        return truth

@@ -1,0 +1,41 @@
+"""The options that name a split of a dataset."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+from rvos_mm.errors import check_choice
+
+if TYPE_CHECKING:
+    from rvos_mm.benchmarks import Benchmark
+
+
+def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        'dataset',
+        type=str.lower,
+        help='a2d, a2dre, jhmdb, ytvos, davis16, davis17, mevis, refcoco, '
+        'refcoco+, refcocog or custom',
+    )
+    parser.add_argument(
+        '--data-root',
+        metavar='DIR',
+        default=os.environ.get('RVOS_DATA', 'data'),
+        help="the dataset's folder, or the one that holds it (default: RVOS_DATA, or data)",
+    )
+    parser.add_argument('--split', help='by default the one that papers report')
+    parser.add_argument('--videos', nargs='+', metavar='VIDEO', help='only these videos')
+    parser.add_argument('--workers', type=_positive, help='processes (default: one per core)')
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number above 0')
+    return int(text)
+
+
+def open_benchmark(args: argparse.Namespace) -> 'Benchmark':
+    from rvos_mm.benchmarks import BENCHMARKS
+
+    check_choice('dataset', args.dataset, tuple(BENCHMARKS))
+    return BENCHMARKS[args.dataset](args.data_root, args.split, args.videos)

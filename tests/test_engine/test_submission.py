@@ -1,0 +1,99 @@
+import json
+import shutil
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+import torch
+from PIL import Image
+
+from rvos_mm.cli import main
+from rvos_mm.engine import submission_loop
+from tests.helpers import build_model, perturbed, run
+
+
+@pytest.fixture
+def config(tiny_pairs_config, tmp_path):
+    config = tiny_pairs_config('referformer')
+    config.test_dataloader.dataset.split = 'test'
+    for name in ('first', 'second'):
+        torch.save(
+            {'state_dict': perturbed(build_model(config)).state_dict()}, tmp_path / f'{name}.pth'
+        )
+    config.dump(tmp_path / 'config.py')
+    return config
+
+
+@pytest.fixture
+def submit(config, tmp_path):
+    def command(*options, weights='first'):
+        overrides = ['--cfg-options', *options] if options else []
+        main(['test', str(tmp_path / 'config.py'), str(tmp_path / f'{weights}.pth'), *overrides])
+        return sorted(Path(config.work_dir).glob('submission_*/submission.zip'))
+
+    return command
+
+
+def contents(path):
+    with ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_youtube_vos_archive_has_a_grey_png_for_each_expression_and_frame(submit):
+    (path,) = submit()
+    with ZipFile(path) as archive:
+        assert len(archive.namelist()) == 2 * 8 * 2
+        mask = Image.open(archive.open('Annotations/valid00001/7/00001.png'))
+    assert (mask.mode, mask.size) == ('L', (64, 64))
+    assert {value for _, value in mask.getcolors()} <= {0, 255}
+
+
+def test_mevis_archive_has_no_top_folder(submit, generated_data):
+    settings = dict(type='MeViSDataset', data_root=generated_data / 'mevis', split='valid')
+    (path,) = submit(*(f'test_dataloader.dataset.{key}={value}' for key, value in settings.items()))
+    assert set(contents(path)) == {
+        f'valid00000/{e}/0000{t}.png' for e in range(3) for t in range(2)
+    }
+
+
+def test_an_interrupted_run_goes_on_where_it_stopped(submit, monkeypatch):
+    save, saved = submission_loop._save_masks, []
+
+    def save_one_video_per_run(sample, folder):
+        saved.append(sample.video_id)
+        if len(saved) == 2:
+            raise KeyboardInterrupt
+        save(sample, folder)
+
+    monkeypatch.setattr(submission_loop, '_save_masks', save_one_video_per_run)
+    with pytest.raises(KeyboardInterrupt):
+        submit()
+    (path,) = submit()
+    assert saved == ['valid00000', 'valid00001', 'valid00001']
+    resumed = contents(path)
+    shutil.rmtree(path.parent)
+    assert contents(*submit()) == resumed
+
+
+def test_other_weights_or_settings_get_their_own_masks(submit):
+    assert len(submit()) == len(submit()) == 1
+    assert len(submit(weights='second')) == 2
+    assert len(submit('model.test_cfg.window=1')) == 3
+    archives = submit('test_dataloader.dataset.groups.guess_pairs=True')
+    caveats = [json.loads(path.with_name('about.json').read_text())['caveats'] for path in archives]
+    assert sorted(caveats) == [[], [], [], ['multi-expression']]
+
+
+def test_a_damaged_mask_never_reaches_an_archive(submit):
+    (path,) = submit()
+    path.unlink()
+    (path.parent / 'masks/valid00000/3/00000.png').write_text('x')
+    with pytest.raises(SystemExit, match=r'3/00000.png cannot be read'):
+        submit()
+    assert not path.exists()
+
+
+def test_two_processes_write_the_same_archive(submit, tmp_path):
+    command = ['bash', 'tools/dist_test.sh', tmp_path / 'config.py', tmp_path / 'first.pth', 2]
+    run(*command, '--work-dir', tmp_path / 'two', CUDA_VISIBLE_DEVICES='')
+    assert contents(*tmp_path.glob('two/*/submission.zip')) == contents(*submit())

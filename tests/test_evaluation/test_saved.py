@@ -1,0 +1,175 @@
+"""``rvos-mm score`` on predictions as people save them."""
+
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rvos_mm.cli import main
+from tests.formats import labels_of, rle, videos_of
+
+
+@pytest.fixture
+def ytvos(generated_data):
+    return generated_data / 'ref-youtube-vos'
+
+
+@pytest.fixture
+def score(generated_data, tmp_path):
+    def command(dataset, predictions, *options, root=generated_data):
+        outputs = ['--json', tmp_path / 'out.json', '--csv', tmp_path / 'out.csv', '--workers', 1]
+        main(
+            list(map(str, ['score', dataset, predictions, '--data-root', root, *outputs, *options]))
+        )
+        return json.loads((tmp_path / 'out.json').read_text())
+
+    return command
+
+
+def save(path, image):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, 'PNG')
+
+
+def write_by_expression(ytvos, folder, mode='L', name='{:05}.png'):
+    """The true masks, but for each video's first expression, which finds nothing."""
+    for video, entry in videos_of(ytvos, 'valid').items():
+        for id_, expression in entry['expressions'].items():
+            for index, labels in enumerate(labels_of(ytvos, video)):
+                mask = (labels == int(expression['obj_id'])) & (id_ != '0')
+                image = Image.fromarray(mask.astype(np.uint8) if mode == 'P' else mask)
+                save(folder / video / id_ / name.format(index), image.convert(mode))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ('mode', 'name'),
+    [('L', '{:05}.png'), ('1', '{}.png'), ('P', 'frame_{:03}.PNG'), ('RGB', '{}.png')],
+)
+def test_any_kind_of_mask_scores_alike_in_a_folder_or_a_zip(ytvos, score, tmp_path, mode, name):
+    folder = write_by_expression(ytvos, tmp_path / 'masks/Annotations', mode, name).parent
+    (folder / '.DS_Store').touch()
+    (folder / 'Annotations/valid00000/0/._00000.png').touch()
+    for path in (folder, shutil.make_archive(folder, 'zip', folder)):
+        result = score('ytvos', path)
+        assert (result['protocol'], result['metrics']['J&F']) == ('own-object', 7 / 8)
+
+
+@pytest.mark.parametrize(
+    ('spoil', 'message'),
+    [
+        (
+            lambda video: shutil.rmtree(video / '3'),
+            '2 missing: valid00001/3/00000, valid00001/3/00001',
+        ),
+        (
+            lambda video: shutil.copy(video / '3/00001.png', video / '3/00002.png'),
+            '1 extra: valid00001/3/00002',
+        ),
+        (
+            lambda video: shutil.copytree(video, video.with_name('other')),
+            '16 extra: .*other/0/00000.png',
+        ),
+        (
+            lambda video: shutil.copy(video / '3/00001.png', video / '3/1.png'),
+            'both a prediction of',
+        ),
+        (
+            lambda video: save(video / '3/00001.png', Image.new('L', (63, 64))),
+            r'3/00001.png has .*\(64, 63\)',
+        ),
+        (
+            lambda video: save(video / '3/00001.png', Image.new('RGBA', (64, 64))),
+            '00001.png is RGBA',
+        ),
+        (lambda video: (video / '3/00001.png').write_text('x'), '3/00001.png cannot be read'),
+    ],
+)
+def test_faulty_predictions_are_named_and_not_scored(ytvos, score, tmp_path, spoil, message):
+    spoil(write_by_expression(ytvos, tmp_path / 'masks') / 'valid00001')
+    with pytest.raises(SystemExit, match=message):
+        score('ytvos', tmp_path / 'masks')
+    assert not (tmp_path / 'out.json').exists()
+
+
+def test_a_split_is_scored_once_it_has_masks_by_expression(ytvos, score, tmp_path):
+    root, masks = (
+        shutil.copytree(ytvos, tmp_path / 'ytvos'),
+        write_by_expression(ytvos, tmp_path / 'masks'),
+    )
+    with pytest.raises(SystemExit, match='no public masks'):
+        score('ytvos', masks, '--split', 'test', root=root)
+    shutil.copytree(masks, root / 'test/Annotations')
+    result = score('ytvos', masks, '--split', 'test', '--videos', 'valid00001', root=root)
+    assert (result['metrics']['J&F'], result['caveats']) == (1, ['1 of 305 videos'])
+
+
+def test_davis_reports_both_protocols_and_each_annotator(generated_data, ytvos, score, tmp_path):
+    for annotator in range(4):
+        relabel = np.array([0, 2, 1, 3, 4] if annotator == 3 else range(5), dtype=np.uint8)
+        for video in videos_of(ytvos, 'valid'):
+            for index, labels in enumerate(labels_of(ytvos, video)):
+                save(
+                    tmp_path / f'masks/anno_{annotator}/{video}/{index:05}.png',
+                    Image.fromarray(relabel[labels]),
+                )
+    result = score('davis17', tmp_path / 'masks')
+    own = result['other_protocols']['own-object']
+    assert (result['protocol'], result['metrics']['J&F']) == ('unsupervised', 1)
+    assert (own['J'], own['J&F_set0']) == (7 / 8, 1)
+
+    root = shutil.copytree(generated_data / 'ref-davis', tmp_path / 'davis')
+    for path in shutil.copytree(
+        root / 'DAVIS/Annotations', root / 'DAVIS/Annotations_unsupervised'
+    ).rglob('*.png'):
+        labels = np.array(Image.open(path))
+        labels[0, 0] = 5  # an object that no text describes
+        save(path, Image.fromarray(labels))
+    result = score('davis17', tmp_path / 'masks', root=root)
+    assert result['metrics']['J'] == pytest.approx(4 / 5, abs=0.01)
+    assert result['other_protocols']['own-object'] == own
+    assert 'Annotations_unsupervised' in result['unsupervised_truth']
+
+    shutil.rmtree(tmp_path / 'masks/anno_2')
+    with pytest.raises(SystemExit, match='4 missing: valid00000/anno_2'):
+        score('davis17', tmp_path / 'masks')
+
+
+def test_mevis_unites_objects_and_rewards_finding_nothing(ytvos, score, tmp_path):
+    labels = labels_of(ytvos, 'valid00000')
+    second = (labels == 2) & np.array([True, False])[:, None, None]
+    for id_, track in enumerate([(labels == 1) | second, second, second & False]):
+        for index, mask in enumerate(track):
+            save(tmp_path / f'masks/valid00000/{id_}/{index:05}.png', Image.fromarray(mask))
+    assert score('mevis', tmp_path / 'masks')['metrics']['J&F'] == 1
+
+
+def test_jhmdb_says_when_it_scores_every_frame(generated_data, ytvos, score, tmp_path):
+    masks, video = labels_of(ytvos, 'valid00000') == 1, 'a_(b)_f_nm_1'
+    results = [
+        dict(image_id=f'v_{video}_f_{n}', segmentation=rle(masks[n - 1]), score=1) for n in (2, 1)
+    ]
+    (path := tmp_path / 'results.json').write_text(json.dumps(results))
+    result = score('jhmdb', path)
+    assert (result['protocol'], result['metrics']['mean_iou']) == ('best-query', 1)
+    assert 'every frame' in result['caveats']
+
+    root = shutil.copytree(generated_data / 'jhmdb_sentences', tmp_path / 'jhmdb')
+    (root / 'jhmdb_sentences_samples_metadata.json').write_text(
+        json.dumps([[video, 'x/00002.png']])
+    )
+    path.write_text(json.dumps(results[:1]))
+    assert 'every frame' not in score('jhmdb', path, root=root)['caveats']
+
+
+def test_a_name_like_a_formula_stays_text_in_the_csv(generated_data, score, tmp_path):
+    root = shutil.copytree(generated_data / 'custom', tmp_path / 'mine')
+    for kind in ('videos', 'masks'):
+        (root / kind / 'valid00000').rename(root / kind / '=1+1')
+    (root / 'val.csv').write_text((root / 'val.csv').read_text().replace('valid00000', '=1+1'))
+    assert score('custom', root / 'masks', root=root)['metrics']['J&F'] == 1
+    with (tmp_path / 'out.csv').open() as file:
+        assert [row['video'] for row in csv.DictReader(file)] == ["'=1+1", "'=1+1", 'valid00001']
