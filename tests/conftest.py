@@ -98,6 +98,7 @@ def tiny_pairs_config(tiny_language_model, generated_data, tmp_path):
         options = {f'{each}_dataloader.dataset.data_root': root for each in ('train', 'test')}
         options |= {'model.text_encoder.name': tiny_language_model, 'train_cfg.max_epochs': 1}
         options |= {'train_dataloader.dataset.split': 'train', 'train_dataloader.batch_size': 2}
+        options['model.transformer.num_queries'] = 3
         return load_config(f'{model}_tiny_pairs', {**options, 'work_dir': str(tmp_path / model)})
 
     return load

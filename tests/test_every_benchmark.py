@@ -51,9 +51,11 @@ def small_config(tiny_config, tiny_pairs_config, generated_data, monkeypatch, tm
 
 
 def run_test_loop(runner, dump=None):
+    runner._test_dataloader = runner.cfg.test_dataloader
     loop = runner.build_test_loop({**runner.cfg.test_cfg, '_scope_': 'rvos_mm'})
     if dump:
         loop.evaluator.metrics.append(DumpPredictions(str(dump)))
+    runner.call_hook('before_run')
     return loop.run()
 
 
@@ -78,7 +80,6 @@ def test_a_model_trains_and_tests_and_its_saved_masks_score_alike(
     splits = {config.test_dataloader.dataset.split, *BENCHMARKS[dataset].PUBLISHED} - {'train'}
     for split in sorted(splits):
         runner.cfg.test_dataloader.dataset.split = split
-        runner._test_dataloader = runner.cfg.test_dataloader
         metrics = run_test_loop(runner, dump := tmp_path / f'{split}.json')
         if (dataset, split) in {('ytvos', 'test'), ('mevis', 'valid')}:
             assert metrics['submission'].endswith('submission.zip')
@@ -103,6 +104,5 @@ def test_a_model_trains_and_tests_and_its_saved_masks_score_alike(
 def test_batches_of_equal_sizes_change_no_score(model, small_config):
     runner, results = RVOSRunner.from_cfg(small_config(model, 'a2d')), []
     for runner.cfg.test_dataloader.batch_size in (1, 3):
-        runner._test_dataloader = runner.cfg.test_dataloader
         results.append(run_test_loop(runner))
     assert results[0] == results[1]

@@ -1,6 +1,7 @@
 """DAVIS's region similarity J and contour accuracy F of one frame (Perazzi et al., CVPR 2016)."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -50,8 +51,17 @@ def _share_within(points: np.ndarray, others: np.ndarray, radius: int, row_lengt
     """
     others = np.append(others, np.iinfo(others.dtype).max)
     unmatched = points
-    for row in sorted(range(-radius, radius + 1), key=abs):
-        reach = math.isqrt(radius**2 - row**2)
-        start = unmatched + (row * row_length - reach)
-        unmatched = unmatched[others[others.searchsorted(start)] > start + 2 * reach]
+    for rows, reaches in _disc(radius):
+        starts = unmatched + (rows * row_length - reaches)
+        nearest = others[others.searchsorted(starts)]
+        unmatched = unmatched[(nearest > starts + 2 * reaches).all(axis=0)]
     return 1 - len(unmatched) / len(points)
+
+
+@cache
+def _disc(radius: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """A disc's rows (n, 1) with their half widths; first three that settle most points."""
+    first = sorted({-radius // 2, 0, radius // 2})
+    rest = [row for row in range(-radius, radius + 1) if row not in first]
+    rows = [np.array(each, dtype=int)[:, None] for each in (first, rest)]
+    return [(each, np.sqrt(radius**2 - each**2).astype(int)) for each in rows]
