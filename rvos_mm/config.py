@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
 
-from rvos_mm.compat.config_packages import CONFIG_DIR
+import rvos_mm.compat  # noqa: F401  (it resolves `_base_ = 'package::path'`)
 from rvos_mm.errors import ConfigError
-
-
-def shipped_configs() -> dict[str, Path]:
-    """The configs that come with the package, by name."""
-    return {path.stem: path for path in sorted(CONFIG_DIR.glob('[!_]*/**/*.py'))}
+from rvos_mm.shipped import shipped_configs
 
 
 def load_config(
@@ -28,9 +25,10 @@ def load_config(
     elif path := shipped_configs().get(str(config).removesuffix('.py')):
         loaded = Config.fromfile(path)
     else:
+        similar = get_close_matches(Path(config).stem, shipped_configs(), n=4)
+        hint = f' Similar names: {", ".join(similar)}.' if similar else ''
         raise ConfigError(
-            f'{config} is neither a config file nor a shipped config '
-            f'({", ".join(shipped_configs())}).'
+            f'{config} is neither a config file nor one that `rvos-mm models --all` lists.{hint}'
         )
     loaded.merge_from_dict(dict(cfg_options or {}))
     return loaded

@@ -17,6 +17,14 @@ class CheckpointError(InputError):
     """Weights cannot be fetched or read, or do not fit the model."""
 
 
+class OutputError(InputError):
+    """A result cannot be written, or would replace a file."""
+
+
+class TrainingError(InputError):
+    """A run cannot go on."""
+
+
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     """Refuse a misspelt setting, which would otherwise pass for one of the others."""
     if value not in choices:

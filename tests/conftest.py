@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 from rvos_mm.config import load_config
 from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS, SHAPES, write_moving_shapes
 from tests.formats import write_all
-from tests.helpers import REPOSITORY
+from tests.helpers import REPOSITORY, save_checkpoint
 
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None)
 settings.load_profile('seeded')
@@ -80,6 +80,11 @@ def tiny_config(tiny_language_model, shapes_root, tmp_path):
 def tiny_config_file(tiny_config, tmp_path):
     tiny_config.dump(tmp_path / 'tiny.py')
     return str(tmp_path / 'tiny.py')
+
+
+@pytest.fixture
+def tiny_checkpoint(tiny_config, tmp_path):
+    return save_checkpoint(tiny_config, tmp_path / 'tiny.pth')
 
 
 @pytest.fixture(scope='session')

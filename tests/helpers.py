@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from mmengine.dataset import pseudo_collate
 
+from rvos_mm.checkpoints.own_format import stamp
 from rvos_mm.registry import DATASETS, MODELS, build_part
 
 REPOSITORY = Path(__file__).parents[1]
@@ -55,6 +56,16 @@ def perturbed(module):
     for parameter in module.parameters():
         parameter += 0.1 * torch.randn_like(parameter)
     return module
+
+
+def save_checkpoint(config, path):
+    """One of ours, with random weights whose masks are neither empty nor full."""
+    model = build_model(config)
+    for name, part in model.named_children():
+        if name != 'text_encoder':
+            perturbed(part)
+    torch.save(dict(state_dict=model.state_dict(), rvos_mm=stamp(config.to_dict())), path)
+    return path
 
 
 def damage(path, content):

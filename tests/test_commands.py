@@ -52,7 +52,7 @@ def test_quickstart_writes_its_summary_and_pictures(tiny_config_file, tmp_path):
     assert len(list((tmp_path / 'shown').glob('*.png'))) == 6
 
 
-def test_an_unknown_config_lists_the_shipped_ones():
+def test_an_unknown_config_gets_similar_names():
     with pytest.raises(SystemExit, match=r'ftea_swin is neither.*ftea_swin-t_a2d'):
         main(['train', 'ftea_swin'])
 

@@ -4,8 +4,9 @@ import pytest
 import torch
 from mmengine.optim import OptimWrapper
 
-from rvos_mm.config import load_config, shipped_configs
+from rvos_mm.config import load_config
 from rvos_mm.registry import DATASETS, PARAM_SCHEDULERS, build_part
+from rvos_mm.shipped import shipped_configs
 from tests.helpers import build_model, first_batch, losses_of
 
 BACKBONES = ['r50', 'r101', 'swin-t', 'swin-l', 'video-swin-t', 'video-swin-s', 'video-swin-b']

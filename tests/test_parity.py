@@ -9,6 +9,7 @@ import torch
 from mmengine.structures import InstanceData
 
 from rvos_mm.apis import init_model
+from rvos_mm.cli import main
 from rvos_mm.errors import CheckpointError
 from rvos_mm.registry import MODELS
 from rvos_mm.structures import Expression, RVOSDataSample
@@ -115,3 +116,15 @@ def test_parameter_count(case):
 def test_paper_config_refuses_the_file_and_names_the_config_that_fits(case):
     with pytest.raises(CheckpointError, match=f'fits configs/.*/{CASES[case.name][0]}.py'):
         init_model('ftea_swin-t_a2d', case.checkpoint)
+
+
+def test_segments_a_real_video_with_no_config(case, shared, tmp_path, capsys):
+    video = shared / 'data/videos/video_90.mov'
+    small = '--cfg-options', 'test_dataloader.dataset.pipeline.0.short_side=64'
+    options = '--checkpoint', case.checkpoint, '--out', tmp_path, *small
+    main(['segment', str(video), '--text', 'a dog', *map(str, options)])
+    recipe = CASES[case.name][0].replace('a2d', 'ytvos')
+    assert f'{recipe} (assumed' in capsys.readouterr().out
+    summary = json.loads((tmp_path / 'results.json').read_text())
+    assert summary['settings']['recipe'].startswith(recipe)
+    assert [rle['size'] for rle in summary['objects'][0]['masks']] == [[568, 320]] * 3

@@ -4,7 +4,9 @@ runner_type = 'RVOSRunner'
 default_hooks = dict(
     logger=dict(type='LoggerHook', interval=50),
     checkpoint=dict(type='CheckpointHook', interval=1, max_keep_ckpts=3),
+    overlay=dict(type='OverlayHook'),
 )
+visualizer = dict(type='RVOSVisualizer', vis_backends=[dict(type='LocalVisBackend')])
 env_cfg = dict(
     mp_cfg=dict(mp_start_method='fork', opencv_num_threads=0), dist_cfg=dict(backend='nccl')
 )

@@ -38,8 +38,9 @@ train_dataloader = dict(
         pipeline=[dict(type='FlipClip'), dict(type='PackClip')],
     ),
 )
+resize = dict(type='ResizeClip', short_side=64, with_masks=False)  # for videos of other sizes
 test_dataloader = dict(
-    batch_size=16, num_workers=0, dataset=dict(**data, pipeline=[dict(type='PackClip')])
+    batch_size=16, num_workers=0, dataset=dict(**data, pipeline=[resize, dict(type='PackClip')])
 )
 val_dataloader = val_evaluator = val_cfg = None
 

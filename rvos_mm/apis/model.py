@@ -8,31 +8,51 @@ from typing import Any
 import torch
 from mmengine.config import Config
 
-from rvos_mm.checkpoints import load_checkpoint
+from rvos_mm.checkpoints import load_checkpoint, read_weights_file, recognise
 from rvos_mm.config import load_config
+from rvos_mm.errors import ConfigError
 from rvos_mm.models import ReferringDetector
 from rvos_mm.registry import MODELS, build_part
 
+File = str | PathLike[str]
+
 
 def init_model(
-    config: str | PathLike[str] | Config,
-    checkpoint: str | PathLike[str] | None = None,
+    config: File | Config | None,
+    checkpoint: File | None = None,
     device: str | torch.device | None = None,
     cfg_options: Mapping[str, Any] | None = None,
 ) -> ReferringDetector:
-    """Build a detector in eval mode.
+    """Build a detector in eval mode. Its ``cfg`` is its config, and ``recipe`` says which that is.
 
     Args:
-        config: A config, its file, or the name of a shipped one.
+        config: A config, its file, or the name of a shipped one. None takes the checkpoint's.
         checkpoint: One of ours, or a released one as downloaded.
         device: By default the GPU, if there is one.
         cfg_options: Overrides by dotted key, such as ``{'model.test_cfg.window': 16}``.
     """
+    device = _usable(device)
+    content = None if checkpoint is None else read_weights_file(checkpoint)
+    if config is not None:
+        recipe = str((config.filename or 'as given') if isinstance(config, Config) else config)
+    elif content is not None:
+        config, recipe = recognise(content, checkpoint)
+    else:
+        raise ConfigError('Give a config, a checkpoint or both.')
     config = load_config(config, cfg_options)
     model = build_part(MODELS, config.model)
-    if checkpoint is None:
+    if checkpoint is None or content is None:
         warnings.warn('No checkpoint was given, so the weights are random.', stacklevel=2)
     else:
-        load_checkpoint(model, checkpoint, config)
-    model.cfg = config
-    return model.to(device or ('cuda' if torch.cuda.is_available() else 'cpu')).eval()
+        load_checkpoint(model, content, checkpoint, config)
+    model.cfg, model.recipe = config, recipe
+    return model.to(device).eval()
+
+
+def _usable(device: str | torch.device | None) -> torch.device:
+    device = device or ('cuda' if torch.cuda.is_available() else 'cpu')
+    try:
+        return torch.empty(0, device=device).device
+    except (AssertionError, RuntimeError) as error:
+        reason = str(error).splitlines()[0]
+        raise ConfigError(f'The device {device!r} cannot be used: {reason}') from error

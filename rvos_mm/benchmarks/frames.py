@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from os import listdir
 from pathlib import Path
 from typing import IO, Any
@@ -47,7 +46,7 @@ class VideoFile:
 
     def __len__(self) -> int:
         """Count packets, which needs no decoding, because the header's count may be wrong."""
-        with self._open() as container:
+        with self.open() as container:
             packets = container.demux(video=0)
             return sum(packet.size > 0 and not packet.is_discard for packet in packets)
 
@@ -59,27 +58,42 @@ class VideoFile:
         return height, width
 
     def read(self, positions: Sequence[int]) -> np.ndarray:
-        """(T, H, W, 3) RGB, turned upright as a player shows it."""
-        # FFmpeg's threads do not survive the fork of a data loader's worker, which would wait for
-        # them for ever. So use none, and not the converter that PyAV shares between all frames.
-        to_rgb = partial(VideoReformatter().reformat, format='rgb24', threads=1)
-        wanted, frames = set(positions), {}
-        with self._open() as container:
-            container.streams.video[0].thread_count = 1
+        """(T, H, W, 3) RGB."""
+        wanted, frames, converter = set(positions), {}, VideoReformatter()
+        with self.open() as container:
+            # FFmpeg's threads do not survive the fork of a data loader's worker, which would wait
+            # for them for ever.
+            container.streams.video[0].codec_context.thread_count = 1
             for position, frame in enumerate(container.decode(video=0)):
                 if position in wanted:
-                    frames[position] = np.rot90(to_rgb(frame).to_ndarray(), frame.rotation // 90)
+                    frames[position] = upright_pixels(frame, converter)
                 if len(frames) == len(wanted):
                     return np.stack([frames[each] for each in positions])
         raise DataError(f'{self.path} ends before its frame {max(positions) + 1}.')
 
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def open(self) -> Iterator[Any]:
+        """PyAV's container. A failure while it is open names the file."""
+        path = str(Path(self.path).absolute())  # never taken for a URL
         try:
-            with av.open(str(Path(self.path).absolute())) as container:  # never taken for a URL
+            with av.open(path, metadata_errors='replace') as container:
+                if not container.streams.video:
+                    raise DataError(f'{self.path} holds no video.')
                 yield container
-        except (av.FFmpegError, IndexError) as error:
-            raise DataError(f'{self.path} cannot be decoded as a video: {error}') from error
+        except av.FFmpegError as error:
+            raise DataError(
+                f'{self.path} cannot be decoded as a video: {error.strerror}. '
+                'It may be cut off or damaged.'
+            ) from error
+
+
+def upright_pixels(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
+    """(H, W, 3) RGB, turned as a player shows it.
+
+    The converter that PyAV shares between all frames has threads, which do not survive a fork.
+    """
+    pixels = converter.reformat(frame, format='rgb24', threads=1).to_ndarray()
+    return np.rot90(pixels, round(frame.rotation / 90))
 
 
 def frame_number(file_name: str) -> int | None:

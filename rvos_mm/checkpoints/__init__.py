@@ -1,13 +1,17 @@
 """Reading weights safely, from our files and other people's, and loading them strictly."""
 
+from .files import read_weights_file
 from .loading import load_checkpoint
 from .own_format import FORMAT_VERSION, stamp_checkpoint
 from .pretrained_backbones import load_pretrained_image_model, load_pretrained_swin
+from .recognition import recognise
 
 __all__ = [
     'FORMAT_VERSION',
     'load_checkpoint',
     'load_pretrained_image_model',
     'load_pretrained_swin',
+    'read_weights_file',
+    'recognise',
     'stamp_checkpoint',
 ]

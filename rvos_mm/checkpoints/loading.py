@@ -11,27 +11,31 @@ from torch import Tensor, nn
 from rvos_mm.errors import CheckpointError
 
 from .adaptation import adapt_weights
-from .files import Source, read_weights_file
+from .files import Source
 from .own_format import config_as_data, stored_config
+from .published import left_out_weights
 from .released import convert_released
 from .strict import load_strictly
 
 # Settings of a model that change neither what it computes nor how it goes on training.
-_INCIDENTAL = {'_scope_', 'pretrained', 'test_cfg', 'test_size_divisor', 'with_cp'}
+_INCIDENTAL = {'_scope_', 'init_cfg', 'pretrained', 'test_cfg', 'test_size_divisor', 'with_cp'}
 
 Purpose = Literal['test', 'fine-tune', 'resume']
 
 
 def load_checkpoint(
-    model: nn.Module, source: Source, config: Config, purpose: Purpose = 'test'
-) -> dict[str, Any]:
-    """Load the weights in ``source`` into ``model``, built from ``config``; return the file.
+    model: nn.Module,
+    checkpoint: Mapping[str, Any],
+    source: Source,
+    config: Config,
+    purpose: Purpose = 'test',
+) -> None:
+    """Load the ``checkpoint`` that was read from ``source`` into ``model``, built from ``config``.
 
     Every key must fit, except those named by the config's ``allow_mismatch``. To 'resume', the
     file must be a training checkpoint of this very model.
     """
     resuming = purpose == 'resume'
-    checkpoint = read_weights_file(source)
     trained_with = stored_config(checkpoint, source)
     changes = []
     if trained_with is not None:
@@ -51,18 +55,19 @@ def load_checkpoint(
         advice = f'It was trained with another model config: {_summary(changes)}.'
     elif released := convert_released(checkpoint):
         weights = released.weights
-        advice = f'It is a released {released.model_name} checkpoint, which fits {released.config}.'
+        fits = [f'configs/{released.model_name.lower()}/{name}.py' for name in released.configs]
+        advice = f'It is a released {released.model_name} checkpoint: it fits {" or ".join(fits)}.'
     if not all(isinstance(value, Tensor) for value in weights.values()):
         raise CheckpointError(
             f'{source} is not an rvos_mm, MTTR, FTEA or ReferFormer checkpoint. '
             f'It holds: {", ".join(map(str, list(weights)[:5]))}.'
         )
+    weights = {**left_out_weights(model, checkpoint, source), **weights}
     if not resuming:
         weights = adapt_weights(model, weights, fine_tuning=purpose == 'fine-tune')
     load_strictly(model, weights, source, config.get('allow_mismatch'), advice)
     if changes and purpose == 'test':
         print_log(f'{source} fits this model. {advice}', logger='current', level=logging.WARNING)
-    return checkpoint
 
 
 def _changes(then: Any, now: Any, name: str) -> Iterator[str]:

@@ -21,23 +21,28 @@ def stamp_checkpoint(checkpoint: dict[str, Any], config: Config) -> None:
     hub = checkpoint['message_hub']
     hub.update(log_scalars={}, resumed_keys=dict.fromkeys(hub['runtime_info'], True))
     checkpoint.update(_plain(checkpoint))
-    checkpoint['rvos_mm'] = {
+    checkpoint['rvos_mm'] = stamp(config.to_dict())
+
+
+def stamp(config: Mapping[str, Any]) -> dict[str, Any]:
+    """What each of our checkpoints holds under the key ``rvos_mm``."""
+    return {
         'format_version': FORMAT_VERSION,
         'package_version': __version__,
-        'config': config_as_data(config.to_dict()),
+        'config': config_as_data(config),
     }
 
 
 def stored_config(checkpoint: Mapping[str, Any], source: object) -> dict[str, Any] | None:
     """The config inside one of our checkpoints; None for anybody else's."""
-    if (stamp := checkpoint.get('rvos_mm')) is None:
+    if (ours := checkpoint.get('rvos_mm')) is None:
         return None
-    if stamp['format_version'] > FORMAT_VERSION:
+    if ours['format_version'] > FORMAT_VERSION:
         raise CheckpointError(
-            f'{source} has checkpoint format {stamp["format_version"]}, but this rvos_mm reads '
+            f'{source} has checkpoint format {ours["format_version"]}, but this rvos_mm reads '
             f'up to format {FORMAT_VERSION}. Upgrade rvos_mm.'
         )
-    return stamp['config']
+    return ours['config']
 
 
 def config_as_data(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -85,9 +85,11 @@ _BODY = 'backbone.0.body.'
 
 
 class ReleasedWeights(NamedTuple):
+    """``configs`` name shipped recipes that the weights fit; the last is for whole videos."""
+
     weights: dict[str, Tensor]
     model_name: str
-    config: str
+    configs: tuple[str, ...]
 
 
 def convert_released(checkpoint: Mapping[str, Any]) -> ReleasedWeights | None:
@@ -98,11 +100,11 @@ def convert_released(checkpoint: Mapping[str, Any]) -> ReleasedWeights | None:
     """
     weights = checkpoint.get('model_state_dict', checkpoint.get('model', checkpoint))
     if 'spatial_decoder.lay1.weight' in weights:
-        config = 'configs/mttr/mttr_swin-t_a2d.py'
-        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'MTTR', config)
+        configs = 'mttr_swin-t_a2d', 'mttr_swin-t_ytvos'
+        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'MTTR', configs)
     if 'spatial_decoderv4.out_lay.weight' in weights:
-        config = 'configs/ftea/ftea_swin-t_a2d_authors.py'
-        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'FTEA', config)
+        configs = 'ftea_swin-t_a2d_authors', 'ftea_swin-t_ytvos_authors'
+        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'FTEA', configs)
     if 'pixel_decoder.mask_features.weight' in weights:
         return _convert_referformer(weights)
     return None
@@ -116,8 +118,8 @@ def _convert_referformer(weights: Weights) -> ReleasedWeights:
     prefix = 'backbone.' if backbone.startswith('video') else 'backbone.image_model.'
     weights = {key: x for key, x in weights.items() if not key.startswith(_BODY)}
     weights |= {prefix + key: x for key, x in body.items()}
-    config = f'configs/referformer/referformer_{backbone}_ytvos.py'
-    return ReleasedWeights(_renamed(weights, _REFERFORMER_RENAMES), 'ReferFormer', config)
+    configs = (f'referformer_{backbone}_ytvos',)
+    return ReleasedWeights(_renamed(weights, _REFERFORMER_RENAMES), 'ReferFormer', configs)
 
 
 def _backbone_name(body: Weights) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from rvos_mm import __version__
 from rvos_mm.errors import InputError
 
-from . import check_data, quickstart, score, test, train
+from . import check_data, convert, export, models, quickstart, score, segment, test, train
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument('--version', action='version', version=__version__)
     commands = parser.add_subparsers(metavar='COMMAND', required=True)
-    for module in (train, test, score, check_data, quickstart):
+    for module in (segment, train, test, score, check_data, models, convert, export, quickstart):
         name = module.__name__.rpartition('.')[2].replace('_', '-')
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from rvos_mm.errors import check_choice
 
+from .arguments import positive
+
 if TYPE_CHECKING:
     from rvos_mm.benchmarks import Benchmark
 
@@ -25,13 +27,7 @@ def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument('--split', help='by default the one that papers report')
     parser.add_argument('--videos', nargs='+', metavar='VIDEO', help='only these videos')
-    parser.add_argument('--workers', type=_positive, help='processes (default: one per core)')
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number above 0')
-    return int(text)
+    parser.add_argument('--workers', type=positive, help='processes (default: one per core)')
 
 
 def open_benchmark(args: argparse.Namespace) -> 'Benchmark':

@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--work-dir', help='for logs and checkpoints (default: work_dirs/CONFIG)')
+    add_overrides(parser)
+    parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
+    parser.add_argument('--local-rank', '--local_rank', type=int, default=0, help=argparse.SUPPRESS)
+
+
+def add_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--cfg-options',
         nargs='+',
@@ -21,8 +27,6 @@ def add_runner_options(parser: argparse.ArgumentParser) -> None:
         metavar='KEY=VALUE',
         help='overrides of the config, such as train_cfg.max_epochs=2 or key="[a,b]"',
     )
-    parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
-    parser.add_argument('--local-rank', '--local_rank', type=int, default=0, help=argparse.SUPPRESS)
 
 
 def _override(text: str) -> tuple[str, Any]:

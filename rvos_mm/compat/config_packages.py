@@ -9,9 +9,7 @@ from pathlib import Path
 
 from mmengine.config import config as mmengine_config
 
-_PACKAGE_DIR = Path(__file__).parents[1]
-_INSTALLED_CONFIGS = _PACKAGE_DIR / '.mim' / 'configs'
-CONFIG_DIR = _INSTALLED_CONFIGS if _INSTALLED_CONFIGS.is_dir() else _PACKAGE_DIR.parent / 'configs'
+from rvos_mm.shipped import CONFIG_DIR
 
 
 def enable() -> None:

@@ -79,7 +79,7 @@ def write_moving_shapes(
             rng = np.random.default_rng([seed, split, number])
             shapes = _draw_scene(rng, size)
             frames, masks = render(shapes, rng, size)
-            _write_video(clips_dir / f'{video}.mp4', frames)
+            write_video(clips_dir / f'{video}.mp4', frames)
             _write_masks(masks_dir / video, masks, rng)
             facts = (size, size, len(frames), len(ANNOTATED_FRAMES), split)
             videoset.append((video, 0, '00:00:00', '00:00:01', *facts))
@@ -131,12 +131,12 @@ def render(
     return frames, masks
 
 
-def _write_video(path: Path, frames: np.ndarray) -> None:
+def write_video(path: Path, frames: np.ndarray) -> None:
     with av.open(str(path), 'w') as container:
         # With threads or macroblock trees, x264's output varies from run to run.
         options = {'crf': '12', 'threads': '1', 'mbtree': '0'}
         stream = container.add_stream('libx264', rate=8, options=options)
-        stream.height, stream.width = frames.shape[1:3]
+        stream.codec_context.height, stream.codec_context.width = frames.shape[1:3]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format='rgb24')))
         container.mux(stream.encode())

@@ -53,13 +53,13 @@ class VideoDataset(ReferringDataset):
 
 def _windows_with_objects(video: Video, length: int) -> Iterator[Item]:
     seen: set[int] = set()
-    for window in covering_windows(len(video.key_frames), length):
+    for window, _ in covering_windows(range(len(video.key_frames)), length):
         ids, masks, _ = video.read_objects(window)
         seen.update(ids)
         present = {id_ for id_, frames in zip(ids, visibility(masks), strict=True) if frames.any()}
         # An expression with no object is right to match nothing, in every window.
         shown = [e for e in video.expressions if not e.object_ids or present & set(e.object_ids)]
-        yield dict(expressions=shown, keys=[*window] + [window[-1]] * (length - len(window)))
+        yield dict(expressions=shown, keys=window + [window[-1]] * (length - len(window)))
     video.check_described_objects(sorted(seen))
 
 

@@ -1,4 +1,4 @@
-"""Drawing test predictions."""
+"""Drawing predictions during validation and testing."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,26 +7,45 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from rvos_mm.files import as_file_name
 from rvos_mm.registry import HOOKS
 from rvos_mm.structures import RVOSDataSample
-from rvos_mm.visualization import draw_sample, tile
 
 
 @HOOKS.register_module()
 class OverlayHook(Hook):
-    """Save one picture of each test item, named after its video, first frame and expression."""
+    """Hands clips and their predictions to the Runner's visualizer.
 
-    def __init__(self, out_dir: str, columns: int = 4) -> None:
-        self.out_dir = Path(out_dir)
-        self.columns = columns
+    Args:
+        out_dir: Where testing saves a picture of each item. None saves none.
+        num_val_items: How many items, evenly spread, each validation sends to the backends.
+    """
+
+    def __init__(self, out_dir: str | None = None, num_val_items: int = 4) -> None:
+        self.out_dir = out_dir
+        self.num_val_items = num_val_items
+
+    def after_val_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any, outputs: Sequence[RVOSDataSample]
+    ) -> None:
+        batches = len(runner.val_dataloader)
+        shown = {batches * number // self.num_val_items for number in range(self.num_val_items)}
+        if runner.rank == 0 and batch_idx in shown:
+            frames, sample = data_batch['inputs'][0].numpy(), outputs[0]
+            runner.visualizer.add_datasample(
+                f'val_{item_name(sample)}', frames, sample, runner.iter
+            )
 
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any, outputs: Sequence[RVOSDataSample]
     ) -> None:
-        self.out_dir.mkdir(parents=True, exist_ok=True)
-        for frames, sample in zip(data_batch['inputs'], outputs, strict=True):
-            panels = draw_sample(frames.numpy(), sample, self.columns)
-            name = (
-                f'{Path(sample.video_id).name}_{sample.frame_names[0]}_{sample.expressions[0].id}'
-            )
-            tile(panels, min(self.columns, len(panels))).save(self.out_dir / f'{name}.png')
+        if self.out_dir is not None:
+            for frames, sample in zip(data_batch['inputs'], outputs, strict=True):
+                file = Path(self.out_dir, f'{item_name(sample)}.png')
+                runner.visualizer.add_datasample(file.stem, frames.numpy(), sample, out_file=file)
+
+
+def item_name(sample: RVOSDataSample) -> str:
+    """After its video, first frame and first expression."""
+    parts = sample.video_id, sample.frame_names[0], sample.expressions[0].id
+    return '_'.join(as_file_name(part, length=100) for part in parts)

@@ -11,7 +11,7 @@ from mmengine.hooks import CheckpointHook
 from mmengine.model import is_model_wrapper
 from torch import nn
 
-from rvos_mm.checkpoints import load_checkpoint, stamp_checkpoint
+from rvos_mm.checkpoints import load_checkpoint, read_weights_file, stamp_checkpoint
 from rvos_mm.checkpoints.loading import Purpose
 from rvos_mm.compat.cpu_runner import CPUCapableRunner
 from rvos_mm.errors import ConfigError
@@ -94,7 +94,8 @@ class RVOSRunner(CPUCapableRunner):
         purpose: Purpose = (
             'resume' if self._resume else 'fine-tune' if self._is_training else 'test'
         )
-        checkpoint = load_checkpoint(model, filename, self.cfg, purpose)
+        checkpoint = read_weights_file(filename)
+        load_checkpoint(model, checkpoint, filename, self.cfg, purpose)
         # mmengine's resume would run this entry as Python. We never write it.
         checkpoint.get('meta', {}).pop('config', None)
         self.call_hook('after_load_checkpoint', checkpoint=checkpoint)

@@ -18,11 +18,15 @@ from torch.utils.data import DataLoader
 
 from rvos_mm.benchmarks import Video
 from rvos_mm.checkpoints.own_format import config_as_data
+from rvos_mm.checkpoints.published import weights_digest
 from rvos_mm.errors import ConfigError, DataError
 from rvos_mm.evaluation.metrics.sample_masks import predicted_track
 from rvos_mm.evaluation.saved import check_complete, open_predictions
 from rvos_mm.registry import LOOPS
 from rvos_mm.structures import RVOSDataSample
+
+from .overlay_hook import OverlayHook
+from .report_hook import ReportHook
 
 
 @LOOPS.register_module()
@@ -68,18 +72,12 @@ class ScoreOrSubmitLoop(TestLoop):
 
     def _settings(self, model: torch.nn.Module) -> dict[str, Any]:
         """All that decides the masks."""
-        weights = hashlib.sha256()
-        for tensor in model.state_dict().values():
-            weights.update(tensor.cpu().flatten().view(torch.uint8).numpy())
         dataset, config = self.dataloader.dataset, self.runner.cfg
+        expressions = [dataset.get_data_info(i)['expressions'] for i in range(len(dataset))]
         return config_as_data(
             dict(
-                weights=weights.hexdigest(),
-                items=hashlib.sha256(
-                    repr(
-                        [dataset.get_data_info(i)['expressions'] for i in range(len(dataset))]
-                    ).encode()
-                ).hexdigest(),
+                weights=weights_digest(model.state_dict().values()),
+                items=hashlib.sha256(repr(expressions).encode()).hexdigest(),
                 model=config.model,
                 dataset=config.test_dataloader.dataset,
                 fp16=self.fp16,
@@ -98,9 +96,16 @@ class ScoreOrSubmitLoop(TestLoop):
             with autocast(enabled=self.fp16):
                 outputs = self.runner.model.test_step(batch)
             _save_masks(outputs[0], folder)
+            self._show(number, batch, outputs)
             self.runner.logger.info(
                 f'Saved video {number + 1} of {len(mine)}: {outputs[0].video_id}'
             )
+
+    def _show(self, number: int, batch: Any, outputs: Sequence[RVOSDataSample]) -> None:
+        """The other hooks expect the timing and the scores of a test loop."""
+        for hook in self.runner.hooks:
+            if isinstance(hook, OverlayHook | ReportHook):
+                hook.after_test_iter(self.runner, number, batch, outputs)
 
 
 def _save_masks(sample: RVOSDataSample, folder: Path) -> None:

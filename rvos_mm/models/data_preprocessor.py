@@ -51,4 +51,6 @@ class ClipDataPreprocessor(BaseDataPreprocessor):
         batch = self.mean.new_zeros(len(clips), lengths[0], 3, *size)
         for padded, clip, height, width in zip(batch, clips, heights, widths, strict=True):
             padded[..., :height, :width] = (clip.to(batch.device) - self.mean) / self.std
+        for sample in data.get('data_samples', ()):
+            sample.set_metainfo(dict(batch_input_shape=tuple(size)))
         return {**data, 'inputs': batch}

@@ -11,7 +11,7 @@ from .boxed_tracks import (
 )
 from .data_sample import RVOSDataSample
 from .features import TextFeatures, VideoFeatures, padding_of
-from .tracks import Candidates, Tracks, TrackTargets, take_queries
+from .tracks import Candidates, Choices, Tracks, TrackTargets, take_queries
 from .windows import covering_windows
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     'BoxedTargets',
     'BoxedTracks',
     'Candidates',
+    'Choices',
     'Expression',
     'RVOSDataSample',
     'TextFeatures',

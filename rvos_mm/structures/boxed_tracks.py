@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .tracks import Candidates, TrackTargets
+from .tracks import Candidates, Choices, TrackTargets
 
 MASK_STRIDE = 4
 
@@ -74,6 +74,12 @@ class BoxedCandidates(Candidates):
             x = x + w1[..., channels:] @ (centre - cells) + b1
         x = w2 @ x.relu() + b2
         return (w3.mT @ x.relu() + b3)[..., 0, :].unflatten(-1, (height, width))
+
+    def choices(self) -> Choices:
+        """The few queries' masks are smaller than the features that they are made from."""
+        masks = self.final_mask_logits()
+        identity = torch.eye(masks.shape[2]).to(masks).expand(*masks.shape[:2], -1, -1)
+        return Choices(self.scores, identity, masks)
 
     def boxed_tracks(self, expression: int) -> BoxedTracks:
         return BoxedTracks(*self.tracks(expression), self.boxes[:, expression])

@@ -17,6 +17,7 @@ class RVOSDataSample(BaseDataElement):
         expressions: The E expressions to segment.
         ori_shape: Height and width of the video.
         img_shape: Height and width of the resized, unpadded frames.
+        batch_input_shape: Height and width after padding, which the preprocessor sets.
         gt_instances: The N annotated objects: ``ids`` (list), ``masks`` (N, K, height, width)
             bool and ``visible`` (N, K) bool. Masks have ``img_shape`` in training and
             ``ori_shape`` in testing.
@@ -35,6 +36,7 @@ class RVOSDataSample(BaseDataElement):
     expressions: list[Expression]
     ori_shape: tuple[int, int]
     img_shape: tuple[int, int]
+    batch_input_shape: tuple[int, int]
     gt_instances: InstanceData
     void_masks: Tensor
     annotated: bool

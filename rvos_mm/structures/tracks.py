@@ -26,6 +26,24 @@ class Tracks(NamedTuple):
     mask_logits: Tensor
 
 
+class Choices(NamedTuple):
+    """The last layer's tracks in their smallest form, in which they wait for one to be chosen.
+
+    Attributes:
+        scores: (E, K, Q) probabilities.
+        weights, basis: (E, K, Q, D) and (E, K, D, h, w). Their product is the mask logits.
+    """
+
+    scores: Tensor
+    weights: Tensor
+    basis: Tensor
+
+    def mask_logits(self, queries: Tensor | None = None) -> Tensor:
+        """(E, K, n, h, w) masks of each expression's ``queries`` (E, n), or of all."""
+        weights = self.weights if queries is None else take_queries(self.weights, queries)
+        return _combine(weights, self.basis)
+
+
 @dataclass(frozen=True)
 class Candidates:
     """Tracks whose masks are not rendered yet, so that only the needed ones ever are.
@@ -52,7 +70,7 @@ class Candidates:
 
     def render(self, kernels: Tensor, features: Tensor) -> Tensor:
         """Apply ``kernels`` (..., n, D) to ``features`` (..., C, h, w), for (..., n, h, w)."""
-        return torch.einsum('...qd,...dhw->...qhw', kernels, features)
+        return _combine(kernels, features)
 
     def tracks(self, expression: int) -> Tracks:
         """All queries of one expression, with the L layers as the leading axis."""
@@ -64,14 +82,20 @@ class Candidates:
         kernels = take_queries(self.kernels[:, expression], queries)
         return self.render(kernels, self.mask_features[expression]).transpose(1, 2)
 
-    def final_mask_logits(self, queries: Tensor | None = None) -> Tensor:
-        """(E, K, n, h, w) last-layer masks of each expression's ``queries`` (E, n), or of all."""
-        kernels = self.kernels[-1] if queries is None else take_queries(self.kernels[-1], queries)
-        return self.render(kernels, self.mask_features)
+    def final_mask_logits(self) -> Tensor:
+        """(E, K, Q, h, w), the last layer's masks."""
+        return self.render(self.kernels[-1], self.mask_features)
+
+    def choices(self) -> Choices:
+        return Choices(self.scores, self.kernels[-1], self.mask_features)
 
     def in_float32(self) -> Self:
         tensors = {name: x.float() for name, x in vars(self).items() if isinstance(x, Tensor)}
         return replace(self, **tensors)
+
+
+def _combine(weights: Tensor, basis: Tensor) -> Tensor:
+    return torch.einsum('...qd,...dhw->...qhw', weights, basis)
 
 
 def take_queries(values: Tensor, queries: Tensor) -> Tensor:

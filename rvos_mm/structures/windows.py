@@ -1,13 +1,23 @@
 """Cutting a video into clips."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
 
-def covering_windows(num_frames: int, length: int, fill_last: bool = True) -> list[range]:
-    """Consecutive windows of ``length`` frames that cover a video.
+Frame = TypeVar('Frame')
 
-    With ``fill_last``, the last one reaches back into the one before, so that it is not short of
-    context. A video shorter than ``length`` is one short window.
+
+def covering_windows(
+    frames: Iterable[Frame], length: int | None, fill_last: bool = True
+) -> Iterator[tuple[list[Frame], int]]:
+    """Yield consecutive windows of ``length`` frames, each with the number that it borrowed.
+
+    With ``fill_last``, the last window borrows frames from the one before, so that it is not short
+    of context. A video shorter than ``length``, or any with None, is one window.
     """
-    starts = list(range(0, num_frames, length))
-    if fill_last:
-        starts[-1] = max(num_frames - length, 0)
-    return [range(start, min(start + length, num_frames)) for start in starts]
+    frames = iter(frames)
+    previous: list[Frame] = []
+    while own := list(islice(frames, length)):
+        borrowed = previous[len(own) :] if fill_last else []
+        yield borrowed + own, len(borrowed)
+        previous = own

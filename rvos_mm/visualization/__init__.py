@@ -1,5 +1,7 @@
-"""Pictures of what a model predicts."""
+"""Pictures of what a model is fed and what it predicts."""
 
-from .overlay import draw_panel, draw_sample, tile
+from .drawing import tile
+from .panels import draw_panel, draw_sample
+from .visualizer import RVOSVisualizer
 
-__all__ = ['draw_panel', 'draw_sample', 'tile']
+__all__ = ['RVOSVisualizer', 'draw_panel', 'draw_sample', 'tile']

@@ -7,7 +7,7 @@ from mmengine.evaluator import Evaluator
 from mmengine.structures import InstanceData
 from pycocotools import mask as coco_mask
 
-from rvos_mm.errors import ConfigError
+from rvos_mm.errors import ConfigError, OutputError
 from rvos_mm.evaluation.metrics import A2DMetric, DAVISMetric, DumpPredictions
 from rvos_mm.structures import Expression, RVOSDataSample
 
@@ -64,5 +64,5 @@ def test_predictions_are_saved_but_never_over_a_file(tmp_path):
     (record,) = json.loads(path.read_text())
     assert (record['expression_id'], record['scores']) == ('5', [[0.25, 0.5]])
     assert record['masks'] == [RLES]
-    with pytest.raises(ConfigError, match='exists already'):
+    with pytest.raises(OutputError, match='exists already'):
         DumpPredictions(str(path))

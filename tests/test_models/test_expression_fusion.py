@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from rvos_mm.apis import init_model
-from rvos_mm.checkpoints import load_checkpoint
+from rvos_mm.checkpoints import load_checkpoint, read_weights_file
 from rvos_mm.errors import CheckpointError, DataError
 from tests.helpers import build_model, first_batch, losses_of, perturbed
 
@@ -114,7 +114,8 @@ def test_fine_tuning_spreads_the_points_and_restarts_the_class_head(
 ):
     model = build_model(neg_config)
     fresh_head = model.class_head.layers[0].weight.clone()
-    load_checkpoint(model, tmp_path / 'referformer.pth', neg_config, 'fine-tune')
+    file = tmp_path / 'referformer.pth'
+    load_checkpoint(model, read_weights_file(file), file, neg_config, 'fine-tune')
     assert torch.equal(model.class_head.layers[0].weight, fresh_head)
     offsets = model.transformer.encoder.layers[0].self_attn.sampling_offsets.bias.view(-1, 2)
     assert len(offsets.unique(dim=0)) == len(offsets)

@@ -73,7 +73,7 @@ def test_objects_compete_for_pixels_only_within_an_annotators_set(exclusive, are
     expressions = [Expression('0', 'a'), Expression('1', 'b'), Expression('2', 'c', annotator=1)]
     sample = RVOSDataSample(expressions=expressions, img_shape=(4, 4), ori_shape=(8, 8))
     logits = torch.tensor([1.0, 2.0]).view(2, 1, 1, 1, 1)
-    tracks = render_window(logits, [0, 1, 0], (4, 4), sample, 'logits', exclusive)
+    tracks = render_window(logits, [0, 1, 0], sample, 'logits', exclusive)
     assert [coco_mask.area(rle) for ((rle,),) in tracks] == areas
 
 

@@ -60,9 +60,7 @@ def main() -> None:
             pairs += [(predicted == id_, true == id_) for id_ in set(np.unique(true)) - {0, 255}]
     cv2.setNumThreads(1)
     (slow, expected), (fast, scores) = timed(by_dilation, pairs), timed(j_and_f, pairs)
-    print(
-        f'{len(pairs)} masks at 480p: dilation {slow:.2f} ms, ours {fast:.2f} ms'
-    )
+    print(f'{len(pairs)} masks: dilation {slow:.2f} ms, ours {fast:.2f} ms, {slow / fast:.1f}x')
     print(f'Largest difference: {np.abs(scores - expected).max():.1e}')
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import mmengine
 
-from rvos_mm.errors import ConfigError, check_choice
+from rvos_mm.errors import check_choice
+from rvos_mm.files import check_absent, whole_or_absent
 from rvos_mm.registry import METRICS
 
 from .base import SampleMetric
@@ -27,8 +28,7 @@ class DumpPredictions(SampleMetric):
         super().__init__(**kwargs)
         self.path = Path(out_file_path)
         check_choice(f'The suffix of {self.path}', self.path.suffix, ('.json', '.pkl'))
-        if self.path.exists():
-            raise ConfigError(f'{self.path} exists already. Remove it or choose another name.')
+        check_absent(self.path)
 
     def reduce_sample(self, sample: Sample) -> list[dict[str, Any]]:
         predictions = sample['pred_instances']
@@ -46,5 +46,6 @@ class DumpPredictions(SampleMetric):
         ]
 
     def summarise(self, reduced: Sequence[list[dict[str, Any]]]) -> dict[str, float]:
-        mmengine.dump(list(chain.from_iterable(reduced)), self.path)
+        with whole_or_absent(self.path) as partial:
+            mmengine.dump(list(chain.from_iterable(reduced)), partial, self.path.suffix[1:])
         return {}

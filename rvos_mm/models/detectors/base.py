@@ -1,8 +1,8 @@
 """The way from frames and sentences to losses or masks, which all detectors share."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -15,6 +15,7 @@ from rvos_mm.models.task_modules.mask_rendering import render_window
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import (
     Candidates,
+    Choices,
     Expression,
     RVOSDataSample,
     TextFeatures,
@@ -109,12 +110,17 @@ class ReferringDetector(BaseDetector):
         if isinstance(texts, str) or not texts or any(len(text) == 0 for text in texts):
             raise DataError(f'Expected a list of expressions, none of them empty, got {texts!r}.')
         text, counts = self._read([[each] if isinstance(each, str) else each for each in texts])
-        key_frames = range(len(frames)) if key_frames is None else key_frames
-        clip = frames[None].to(self.data_preprocessor.device)
-        video = self.encode_video(clip, [list(key_frames)], [frames.shape[2:]])
-        candidates = self.decode(video[[0] * len(text)], text)
-        best = _most_confident(candidates.scores, counts)
+        candidates = self.decode_clip(frames.to(self.data_preprocessor.device), text, key_frames)
+        best = _most_confident(candidates.scores.mean(dim=1), counts)
         return Tracks(candidates.score_logits[-1, best], candidates.final_mask_logits()[best])
+
+    def decode_clip(
+        self, frames: Tensor, text: TextFeatures, key_frames: Sequence[int] | None = None
+    ) -> Candidates:
+        """The candidates of encoded expressions in unpadded ``frames`` (T, 3, H, W)."""
+        keys = range(len(frames)) if key_frames is None else key_frames
+        video = self.encode_video(frames[None], [list(keys)], [frames.shape[2:]])
+        return self.decode(video[[0] * len(text)], text)
 
     def _read(self, groups: Sequence[Group]) -> tuple[TextFeatures, list[int]]:
         """Encode the readings of each group that compete for it; also return their numbers."""
@@ -158,39 +164,49 @@ class ReferringDetector(BaseDetector):
     ) -> Sequence[RVOSDataSample]:
         """Give each sample its ``pred_instances``, and the ``caveats`` of its scores."""
         for clip, sample in zip(batch_inputs, batch_data_samples, strict=True):
-            groups = expression_groups(sample.expressions)
-            sample.pred_instances = self._predict_clip(clip, sample, groups)
+            windows = self.test_cfg.windows(len(clip), sample.key_frames)
+            sample.pred_instances = self.track(((clip[at], keys) for at, keys in windows), sample)
             caveats = [*sample.get('caveats', []), *self.caveats(sample.expressions)]
             sample.set_metainfo(dict(caveats=list(dict.fromkeys(caveats))))
         return batch_data_samples
 
-    def _predict_clip(
-        self, clip: Tensor, sample: RVOSDataSample, groups: Sequence[Sequence[int]]
+    def track(
+        self, windows: Iterable[tuple[Tensor, list[int]]], sample: RVOSDataSample
     ) -> InstanceData:
-        """Run window by window, so that only compact masks pile up."""
+        """The ``pred_instances`` of a video of any length. Only compact masks pile up.
+
+        Args:
+            windows: Normalised frames (T, 3, H, W) and the key frames among them, read as needed.
+            sample: Gives the expressions and the sizes.
+        """
+        groups = expression_groups(sample.expressions)
         text, counts = self._read([[sample.expressions[i].text for i in each] for each in groups])
         group_of = {index: number for number, group in enumerate(groups) for index in group}
         rows = [group_of[index] for index in sorted(group_of)]
-        scores, windows = [], []
-        for frames, keys in self.test_cfg.windows(len(clip), sample.key_frames):
-            video = self.encode_video(clip[None, frames], [keys], [sample.img_shape])
-            group_scores, logits = self._predict_window(video, text, counts)
-            scores.append(group_scores[rows].cpu())
-            options = self.test_cfg.resize, self.test_cfg.exclusive
-            windows.append(render_window(logits, rows, clip.shape[2:], sample, *options))
-        masks = [list(chain.from_iterable(parts)) for parts in zip(*windows, strict=True)]
+        options, scores = self.test_cfg, []
+        masks: list[list[Any]] = [[] for _ in rows]
+        for choices, means in options.judge(self._choices(windows, text, sample)):
+            best = _most_confident(means, counts)
+            kept, logits = options.select(Choices(*(x[best] for x in choices)), means[best])
+            scores.append(kept[rows].cpu())
+            rendered = render_window(logits, rows, sample, options.resize, options.exclusive)
+            for track, frames in zip(masks, rendered, strict=True):
+                track += frames
         return InstanceData(scores=torch.cat(scores, dim=1), masks=masks)
 
-    def _predict_window(
-        self, video: VideoFeatures, text: TextFeatures, counts: Sequence[int]
-    ) -> tuple[Tensor, Tensor]:
-        """Each group's scores (G, K, n) and mask logits (G, K, n, h, w), for the n kept queries."""
-        step = max(1, self.test_cfg.frames_per_pass // video.levels[0].shape[1])
-        parts = (text[start : start + step] for start in range(0, len(text), step))
-        kept = [self.test_cfg.select(self.decode(video[[0] * len(part)], part)) for part in parts]
-        scores, logits = map(torch.cat, zip(*kept, strict=True))
-        best = _most_confident(scores, counts)
-        return scores[best], logits[best]
+    def _choices(
+        self,
+        windows: Iterable[tuple[Tensor, list[int]]],
+        text: TextFeatures,
+        sample: RVOSDataSample,
+    ) -> Iterator[Choices]:
+        """Encode each window once, and decode it for a few expressions at a time."""
+        for frames, keys in windows:
+            video = self.encode_video(frames[None], [keys], [sample.img_shape])
+            step = max(1, self.test_cfg.frames_per_pass // len(keys))
+            parts = (text[start : start + step] for start in range(0, len(text), step))
+            found = [self.decode(video[[0] * len(part)], part).choices() for part in parts]
+            yield Choices(*map(torch.cat, zip(*found, strict=True)))
 
     def caveats(self, expressions: Sequence[Expression]) -> list[str]:
         """What makes this model's scores on a clip unlike the published protocol's."""
@@ -201,8 +217,8 @@ class ReferringDetector(BaseDetector):
         return [caveat for caveat in applies if applies[caveat]]
 
 
-def _most_confident(scores: Tensor, counts: Sequence[int]) -> Tensor:
-    """In each run of ``counts`` rows of ``scores`` (E, K, Q), the row with the best track."""
-    confidence = scores.mean(dim=1).amax(dim=1)
+def _most_confident(means: Tensor, counts: Sequence[int]) -> Tensor:
+    """In each run of ``counts`` rows of the mean scores (E, Q), the row with the best track."""
+    confidence = means.amax(dim=1)
     bounds = pairwise(accumulate(counts, initial=0))
     return torch.stack([start + confidence[start:end].argmax() for start, end in bounds])

@@ -69,7 +69,12 @@ class TextEncoder(BaseModule):
                 f'takes at most {self.tokenizer.model_max_length}.'
             )
         tokens = tokens.to(self.projection.weight.device)
-        output, padding = self.language_model(**tokens), tokens.attention_mask == 0
+        return self.encode_tokens(tokens.input_ids, tokens.attention_mask)
+
+    def encode_tokens(self, input_ids: Tensor, attention_mask: Tensor) -> TextFeatures:
+        """Encode the tokenizer's outputs, both (E, S)."""
+        output = self.language_model(input_ids=input_ids, attention_mask=attention_mask)
+        padding = attention_mask == 0
         words = self._project(output.last_hidden_state)
         if self.language_model.pooler is None:
             sentences = (words * ~padding[..., None]).sum(dim=1) / (~padding).sum(1, keepdim=True)

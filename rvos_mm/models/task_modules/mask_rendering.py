@@ -15,12 +15,7 @@ RLE = dict[str, Any]
 
 
 def render_window(
-    logits: Tensor,
-    rows: Sequence[int],
-    padded_shape: Sequence[int],
-    sample: RVOSDataSample,
-    resize: str,
-    exclusive: bool,
+    logits: Tensor, rows: Sequence[int], sample: RVOSDataSample, resize: str, exclusive: bool
 ) -> list[list[list[RLE]]]:
     """COCO RLEs by expression, key frame and candidate.
 
@@ -36,22 +31,20 @@ def render_window(
     for frame_logits in logits.unbind(1):  # frame by frame, because full-size masks are large
         for indices in rivals:
             distinct = list(dict.fromkeys(rows[index] for index in indices))  # a group is one rival
-            masks = _masks(frame_logits[distinct].float(), padded_shape, sample, resize)
+            masks = _masks(frame_logits[distinct].float(), sample, resize)
             rles = dict(zip(distinct, map(_encode, masks), strict=True))
             for index in indices:
                 tracks[index].append(rles[rows[index]])
     return tracks
 
 
-def _masks(
-    logits: Tensor, padded_shape: Sequence[int], sample: RVOSDataSample, resize: str
-) -> Tensor:
+def _masks(logits: Tensor, sample: RVOSDataSample, resize: str) -> Tensor:
     """Turn the ``logits`` (rivals, n, h, w) of one frame into bytes (rivals, n, *ori_shape)."""
     height, width = sample.img_shape
     if resize == 'logits':
         cells = logits[..., : -(-height // MASK_STRIDE), : -(-width // MASK_STRIDE)]
         return _winners(F.interpolate(cells, sample.ori_shape, mode='bilinear'))
-    pixels = F.interpolate(logits, padded_shape, mode='bilinear')[..., :height, :width]
+    pixels = F.interpolate(logits, sample.batch_input_shape, mode='bilinear')[..., :height, :width]
     return F.interpolate(_winners(pixels), sample.ori_shape, mode='nearest')
 
 

@@ -1,0 +1,18 @@
+"""Arguments that several commands share."""
+
+import argparse
+
+from .runner_options import add_overrides
+
+CHECKPOINT_HELP = 'one of ours, or a released one as downloaded'
+
+
+def add_optional_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--config', help="a file or a shipped name (default: the checkpoint's)")
+    add_overrides(parser)
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number above 0')
+    return int(text)

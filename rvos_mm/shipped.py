@@ -1,0 +1,12 @@
+"""The configs that come with the package. Finding them imports nothing heavy."""
+
+from pathlib import Path
+
+_PACKAGE_DIR = Path(__file__).parent
+_INSTALLED_CONFIGS = _PACKAGE_DIR / '.mim' / 'configs'
+CONFIG_DIR = _INSTALLED_CONFIGS if _INSTALLED_CONFIGS.is_dir() else _PACKAGE_DIR.parent / 'configs'
+
+
+def shipped_configs() -> dict[str, Path]:
+    """Each config's file, by name."""
+    return {path.stem: path for path in sorted(CONFIG_DIR.glob('[!_]*/**/*.py'))}

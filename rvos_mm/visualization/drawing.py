@@ -1,0 +1,54 @@
+"""The strokes that all pictures are made of."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import cv2
+import matplotlib
+import numpy as np
+from PIL import Image, ImageFont
+
+Color = tuple[int, int, int]
+
+GAP = 6
+TINT = 0.4
+
+
+def paint(pixels: np.ndarray, mask: np.ndarray, color: Color, line: int, tint: bool = True) -> None:
+    """Tint and outline ``mask`` (H, W) on RGB ``pixels``, in place."""
+    mask = np.ascontiguousarray(mask, dtype=np.uint8)
+    x, y, width, height = cv2.boundingRect(mask)
+    if tint and width:
+        box = slice(y, y + height), slice(x, x + width)
+        blend = np.column_stack([(1 - TINT) * np.eye(3), TINT * np.array(color)])
+        cv2.copyTo(cv2.transform(pixels[box], blend), mask[box], pixels[box])
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(pixels, contours, -1, color, line)
+
+
+@cache
+def font(size: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has Latin letters only."""
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), 'fonts/ttf/DejaVuSans.ttf'), size)
+
+
+def shortened(text: str, size: int, width: float) -> str:
+    """``text`` on one line of at most ``width`` pixels in the font of ``size``."""
+    text = ' '.join(text.split())
+    while len(text) > 1 and font(size).getlength(text) > width:
+        text = text[: min(len(text) - 2, int(width))] + '…'
+    return text
+
+
+def tile(panels: Sequence[Image.Image], columns: int) -> Image.Image:
+    """Arrange pictures in rows of at most ``columns``."""
+    columns = min(columns, len(panels))
+    width = max(panel.width for panel in panels) + GAP
+    height = max(panel.height for panel in panels) + GAP
+    rows = -(-len(panels) // columns)
+    sheet = Image.new('RGB', (columns * width + GAP, rows * height + GAP), 'white')
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        sheet.paste(panel, (GAP + column * width, GAP + row * height))
+    return sheet
