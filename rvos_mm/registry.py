@@ -27,6 +27,7 @@ DATA_SAMPLERS = _child(root.DATA_SAMPLERS, 'rvos_mm.datasets')
 METRICS = _child(root.METRICS, 'rvos_mm.evaluation.metrics')
 HOOKS = _child(root.HOOKS, 'rvos_mm.engine')
 VISUALIZERS = _child(root.VISUALIZERS, 'rvos_mm.visualization')
+WEIGHT_INITIALIZERS = _child(root.WEIGHT_INITIALIZERS, 'rvos_mm.checkpoints')
 LOOPS = _child(root.LOOPS, 'rvos_mm.engine')
 RUNNERS = _child(root.RUNNERS, 'rvos_mm.engine')
 OPTIM_WRAPPER_CONSTRUCTORS = _child(root.OPTIM_WRAPPER_CONSTRUCTORS, 'rvos_mm.engine')
@@ -39,7 +40,6 @@ OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS)
 PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS)
 RUNNER_CONSTRUCTORS = _child(root.RUNNER_CONSTRUCTORS)
 VISBACKENDS = _child(root.VISBACKENDS)
-WEIGHT_INITIALIZERS = _child(root.WEIGHT_INITIALIZERS)
 
 
 def build_part(registry: Registry, config: Mapping[str, Any], **defaults: Any) -> Any:

@@ -47,6 +47,7 @@ def tiny_language_model(tmp_path_factory):
         tokenizer_object=tokenizer, pad_token='<pad>', model_max_length=64
     ).save_pretrained(folder)
     sizes = dict(hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2)
+    sizes |= dict(hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
     torch.manual_seed(0)
     RobertaModel(RobertaConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
     return str(folder)

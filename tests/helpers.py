@@ -32,17 +32,22 @@ def losses_of(model, batch):
 
 def run(*command, cwd=REPOSITORY, **variables):
     """Run a command with this environment's Python first on the path; return its output."""
+    process = start(*command, cwd=cwd, **variables)
+    output, _ = process.communicate(timeout=900)
+    assert process.returncode == 0, output[-8000:]
+    return output
+
+
+def start(*command, cwd=REPOSITORY, **variables):
     path = f'{Path(sys.executable).parent}{os.pathsep}{os.environ["PATH"]}'
-    result = subprocess.run(
+    return subprocess.Popen(
         list(map(str, command)),
         cwd=cwd,
         env={**os.environ, 'PATH': path, **variables},
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
-        timeout=900,
     )
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-5000:]
-    return result.stdout
 
 
 def saved_metrics(work_dir):

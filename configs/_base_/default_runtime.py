@@ -11,7 +11,7 @@ env_cfg = dict(
     mp_cfg=dict(mp_start_method='fork', opencv_num_threads=0), dist_cfg=dict(backend='nccl')
 )
 log_processor = dict(window_size=50, by_epoch=True)
-randomness = dict(seed=42, diff_rank_seed=True)
+randomness = dict(seed=42)
 
 load_from = None
 resume = False

@@ -32,6 +32,7 @@ test_evaluator = [dict(type='DAVISMetric', protocol='own-object')]
 val_dataloader = val_evaluator = val_cfg = None
 
 epochs = 3
+auto_scale_lr = None  # the total batch is the loader's, with no accumulation
 train_cfg = dict(max_epochs=epochs)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=200),

@@ -45,6 +45,7 @@ test_dataloader = dict(
 val_dataloader = val_evaluator = val_cfg = None
 
 epochs = 3
+auto_scale_lr = None  # the total batch is the loader's, with no accumulation
 train_cfg = dict(max_epochs=epochs)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=100),

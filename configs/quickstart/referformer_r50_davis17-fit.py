@@ -36,6 +36,7 @@ test_dataloader = dict(
 )
 test_evaluator = [dict(type='DAVISMetric', protocol='own-object')]
 
+auto_scale_lr = None  # the total batch is the loader's, with no accumulation
 train_cfg = dict(max_epochs=2)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=100),

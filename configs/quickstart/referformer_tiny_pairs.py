@@ -54,6 +54,7 @@ test_dataloader = dict(
 )
 
 epochs = 2
+auto_scale_lr = None  # the total batch is the loader's, with no accumulation
 train_cfg = dict(max_epochs=epochs)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.01, by_epoch=False, end=100),

@@ -1,6 +1,7 @@
 """Reading weights safely, from our files and other people's, and loading them strictly."""
 
 from .files import read_weights_file
+from .init_cfg import pretrained_source
 from .loading import load_checkpoint
 from .own_format import FORMAT_VERSION, stamp_checkpoint
 from .pretrained_backbones import load_pretrained_image_model, load_pretrained_swin
@@ -11,6 +12,7 @@ __all__ = [
     'load_checkpoint',
     'load_pretrained_image_model',
     'load_pretrained_swin',
+    'pretrained_source',
     'read_weights_file',
     'recognise',
     'stamp_checkpoint',

@@ -11,6 +11,7 @@ from urllib.parse import urlparse
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from torchvision.models import get_model_weights
 
 from rvos_mm.compat.safe_load import load_data_only
 from rvos_mm.errors import CheckpointError
@@ -41,8 +42,10 @@ def read_weights_file(source: Source) -> dict[str, Any]:
 
 def _fetch(source: str) -> Path:
     """The local path of ``source``, downloading it into a cache the first time."""
-    url = urlparse(source)
     try:
+        if source.startswith('torchvision://'):  # as mmdet's configs name their ResNets
+            source = get_model_weights(source.partition('://')[2])['IMAGENET1K_V1'].url
+        url = urlparse(source)
         if url.scheme == 'hf':
             repository, _, filename = url.path.lstrip('/').partition('/')
             return Path(hf_hub_download(f'{url.netloc}/{repository}', filename))

@@ -58,11 +58,15 @@ def _read_backbone(source: str) -> dict[str, Tensor]:
     try:
         checkpoint = read_weights_file(source)
     except CheckpointError as error:
-        raise CheckpointError(f'{error} It is named by model.backbone.pretrained.') from error
+        raise CheckpointError(
+            f'{error} It is named by model.backbone.pretrained, or an init_cfg.'
+        ) from error
+    content = checkpoint.get('state_dict', checkpoint.get('model', checkpoint))
+    prefix = 'backbone.' if any(key.startswith('backbone.') for key in content) else ''
     weights = {
-        key.removeprefix('backbone.'): value
-        for key, value in checkpoint.get('state_dict', checkpoint.get('model', checkpoint)).items()
-        if isinstance(value, Tensor) and not key.endswith(_COMPUTED)
+        key.removeprefix(prefix): value
+        for key, value in content.items()
+        if key.startswith(prefix) and isinstance(value, Tensor) and not key.endswith(_COMPUTED)
     }
     if 'layers.0.downsample.norm.weight' in weights:
         return weights

@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument('--amp', action='store_true', help='use mixed precision on a GPU')
     parser.add_argument(
-        '--auto-scale-lr', action='store_true', help='scale the learning rate with the total batch'
+        '--auto-scale-lr',
+        action='store_true',
+        help='scale the learning rate instead of accumulating',
     )
     add_runner_options(parser)
 
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     if args.amp:
         config.optim_wrapper.type = 'AmpOptimWrapper'
     if args.auto_scale_lr:
-        if 'base_batch_size' not in config.get('auto_scale_lr', {}):
+        if 'base_batch_size' not in (config.get('auto_scale_lr') or {}):
             raise ConfigError(
                 f'--auto-scale-lr needs auto_scale_lr.base_batch_size in {args.config}.'
             )

@@ -1,9 +1,19 @@
-"""What mmengine's Runner and hooks lack."""
+"""What mmengine's Runner, loops and hooks lack."""
 
+from .checkpoint_hook import CheckpointHook
 from .optimizer_constructor import SkipFrozenConstructor
 from .overlay_hook import OverlayHook
 from .report_hook import ReportHook
 from .runner import RVOSRunner
 from .submission_loop import ScoreOrSubmitLoop
+from .train_loop import WholeBatchTrainLoop
 
-__all__ = ['OverlayHook', 'RVOSRunner', 'ReportHook', 'ScoreOrSubmitLoop', 'SkipFrozenConstructor']
+__all__ = [
+    'CheckpointHook',
+    'OverlayHook',
+    'RVOSRunner',
+    'ReportHook',
+    'ScoreOrSubmitLoop',
+    'SkipFrozenConstructor',
+    'WholeBatchTrainLoop',
+]

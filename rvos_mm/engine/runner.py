@@ -14,7 +14,8 @@ from torch import nn
 from rvos_mm.checkpoints import load_checkpoint, read_weights_file, stamp_checkpoint
 from rvos_mm.checkpoints.loading import Purpose
 from rvos_mm.compat.cpu_runner import CPUCapableRunner
-from rvos_mm.errors import ConfigError
+from rvos_mm.errors import ConfigError, TrainingError
+from rvos_mm.files import whole_or_absent
 from rvos_mm.registry import RUNNERS
 
 from .work_dir import check_unused, latest_checkpoint, occupy
@@ -105,10 +106,12 @@ class RVOSRunner(CPUCapableRunner):
 
     @master_only
     def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **kwargs: Any) -> None:
-        """Save under another name first, so that a file named ``filename`` is always whole."""
-        partial = Path(out_dir, f'{filename}.partial')
-        super().save_checkpoint(out_dir, partial.name, *args, **kwargs)
-        partial.replace(Path(out_dir, filename))
+        """A file named ``filename`` is always whole, and its weights are finite."""
+        for name, weight in self.model.named_parameters():
+            if weight.requires_grad and not weight.isfinite().all():
+                raise TrainingError(f'{name} is not finite any more, so {filename} is not saved.')
+        with whole_or_absent(Path(out_dir, filename)) as partial:
+            super().save_checkpoint(out_dir, partial.name, *args, **kwargs)
 
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         super().call_hook(fn_name, **kwargs)

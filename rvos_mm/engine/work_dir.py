@@ -1,5 +1,6 @@
 """Keeping one training run from overwriting another's checkpoints."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +9,22 @@ from filelock import FileLock, Timeout
 
 from rvos_mm.errors import ConfigError
 
+_NUMBERED = re.compile(r'(epoch|iter)_\d+\.pth')
+
 
 def latest_checkpoint(work_dir: Path) -> Path | None:
     """The checkpoint that a run saved last."""
+    numbered = [path for path in work_dir.glob('*.pth') if _NUMBERED.fullmatch(path.name)]
     pointer = work_dir / 'last_checkpoint'
-    if not pointer.is_file():
-        return None
-    # The pointer is an absolute path, which goes stale when the folder is moved or copied.
-    recorded = Path(pointer.read_text().strip())
-    return here if (here := work_dir / recorded.name).is_file() else recorded
+    if pointer.is_file() and (recorded := pointer.read_text().strip()):
+        # The path is absolute, and goes stale when the folder is moved or copied.
+        known = [
+            path for path in (work_dir / Path(recorded).name, Path(recorded)) if path.is_file()
+        ]
+        # A run may die between saving a checkpoint and pointing to it.
+        later = [path for path in numbered if path.stat().st_mtime > pointer.stat().st_mtime]
+        numbered = known[:1] + later if known else numbered
+    return max(numbered, key=lambda path: int(re.sub(r'\D', '', path.stem) or 0), default=None)
 
 
 def check_unused(folder: Path, resumed_from: Path | None) -> None:

@@ -11,11 +11,20 @@ from .boxed_tracks import (
 )
 from .data_sample import RVOSDataSample
 from .features import TextFeatures, VideoFeatures, padding_of
-from .tracks import Candidates, Choices, Tracks, TrackTargets, take_queries
+from .tracks import (
+    BatchCounts,
+    Candidates,
+    Choices,
+    Tracks,
+    TrackTargets,
+    referred_objects,
+    take_queries,
+)
 from .windows import covering_windows
 
 __all__ = [
     'MASK_STRIDE',
+    'BatchCounts',
     'BoxedCandidates',
     'BoxedTargets',
     'BoxedTracks',
@@ -31,5 +40,6 @@ __all__ = [
     'dynamic_parameter_counts',
     'expression_groups',
     'padding_of',
+    'referred_objects',
     'take_queries',
 ]

@@ -21,6 +21,7 @@ class RVOSDataSample(BaseDataElement):
         gt_instances: The N annotated objects: ``ids`` (list), ``masks`` (N, K, height, width)
             bool and ``visible`` (N, K) bool. Masks have ``img_shape`` in training and
             ``ori_shape`` in testing.
+        batch_counts: In training, of the optimizer step that the clip is part of.
         void_masks: (K, height, width) bool, True on unlabelled pixels. Only where there are any.
         annotated: False where the true masks are not public.
         unsupervised: DAVIS' second annotation of the video, or None.

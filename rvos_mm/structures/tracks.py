@@ -103,6 +103,19 @@ def take_queries(values: Tensor, queries: Tensor) -> Tensor:
     return values.take_along_dim(queries[:, None, :, None], dim=2)
 
 
+class BatchCounts(NamedTuple):
+    """What losses are divided by: a whole optimizer step's numbers, over that of its processes."""
+
+    masks: float
+    expressions: float
+
+
+def referred_objects(sample: RVOSDataSample, expression: int) -> Tensor:
+    """(N,) bool."""
+    meant = sample.expressions[expression].object_ids
+    return torch.tensor([id_ in meant for id_ in sample.gt_instances.ids], dtype=torch.bool)
+
+
 @dataclass(frozen=True)
 class TrackTargets:
     """The ground truth for one expression: all objects of its clip, not only the referred one.
@@ -131,11 +144,7 @@ class TrackTargets:
         padding = 0, like.shape[-1] - width, 0, like.shape[-2] - height
         masks = F.pad(objects.masks.to(like.device), padding)
         visible = objects.visible.to(like.device)
-        meant = [sample.expressions[index].object_ids for index in expressions]
-        return [
-            cls(masks, visible, visible.new_tensor([i in ids for i in objects.ids]))
-            for ids in meant
-        ]
+        return [cls(masks, visible, referred_objects(sample, i).to(visible)) for i in expressions]
 
     @property
     def referred_and_visible(self) -> Tensor:

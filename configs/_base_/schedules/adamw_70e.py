@@ -1,4 +1,4 @@
-train_cfg = dict(type='EpochBasedTrainLoop', max_epochs=70, val_interval=1)
+train_cfg = dict(type='WholeBatchTrainLoop', max_epochs=70, val_interval=1)
 param_scheduler = [dict(type='MultiStepLR', by_epoch=True, milestones=[50], gamma=0.4)]
 optim_wrapper = dict(
     type='AmpOptimWrapper',

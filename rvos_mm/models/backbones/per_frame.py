@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from rvos_mm.checkpoints import load_pretrained_image_model
+from rvos_mm.checkpoints import load_pretrained_image_model, pretrained_source
 from rvos_mm.registry import MODELS, build_part
 
 
@@ -14,7 +14,7 @@ class PerFrameBackbone(nn.Module):
 
     Args:
         pretrained: ImageNet weights to start training from, as a file, a URL or
-            ``hf://OWNER/REPO/FILE``. None leaves the start to the image model.
+            ``hf://OWNER/REPO/FILE``. A file in the image model's ``init_cfg`` comes first.
     """
 
     def __init__(self, image_model: dict[str, Any], pretrained: str | None = None) -> None:
@@ -23,10 +23,10 @@ class PerFrameBackbone(nn.Module):
         self.pretrained = pretrained
 
     def init_weights(self) -> None:
-        if self.pretrained is None:
-            self.image_model.init_weights()
+        if source := pretrained_source(self.image_model.init_cfg) or self.pretrained:
+            load_pretrained_image_model(self.image_model, source)
         else:
-            load_pretrained_image_model(self.image_model, self.pretrained)
+            self.image_model.init_weights()
 
     def forward(self, clips: Tensor) -> tuple[Tensor, ...]:
         """Encode ``clips`` (B, 3, T, H, W) into maps (B, C, T, h, w), finest first."""

@@ -7,7 +7,7 @@ from mmaction.models.backbones.swin import SwinTransformer3D, SwinTransformerBlo
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from rvos_mm.checkpoints import load_pretrained_swin
+from rvos_mm.checkpoints import load_pretrained_swin, pretrained_source
 from rvos_mm.registry import MODELS
 
 from .window_attention import window_attention, window_layout
@@ -22,6 +22,7 @@ class VideoSwin(SwinTransformer3D):
         out_indices: The stages to return.
         pretrained: Weights to start training from, as a file, a URL or ``hf://OWNER/REPO/FILE``:
             Kinetics Video Swin, or ImageNet Swin, which is inflated. None starts at random.
+            A file in ``init_cfg`` comes first.
         **kwargs: See ``mmaction.SwinTransformer3D``.
     """
 
@@ -34,7 +35,7 @@ class VideoSwin(SwinTransformer3D):
     ) -> None:
         super().__init__(
             arch,
-            pretrained=pretrained,
+            pretrained=pretrained_source(kwargs.get('init_cfg')) or pretrained,
             pretrained2d=False,
             patch_size=(1, 4, 4),
             out_indices=out_indices,

@@ -7,13 +7,15 @@ from typing import Any
 
 import torch
 from mmdet.models.detectors import BaseDetector
+from mmengine.dist import all_reduce, get_world_size
 from mmengine.structures import InstanceData
 from torch import Tensor
 
-from rvos_mm.errors import DataError
+from rvos_mm.errors import ConfigError, DataError
 from rvos_mm.models.task_modules.mask_rendering import render_window
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import (
+    BatchCounts,
     Candidates,
     Choices,
     Expression,
@@ -23,6 +25,7 @@ from rvos_mm.structures import (
     TrackTargets,
     VideoFeatures,
     expression_groups,
+    referred_objects,
 )
 
 from .predict_options import PredictOptions
@@ -51,8 +54,10 @@ class ReferringDetector(BaseDetector):
         expression_fusion: Config | None = None,
         data_preprocessor: Config | None = None,
         test_cfg: Config | None = None,
+        init_cfg: Config | None = None,
     ) -> None:
-        super().__init__(build_part(MODELS, data_preprocessor or {}, type='ClipDataPreprocessor'))
+        preprocessor = build_part(MODELS, data_preprocessor or {}, type='ClipDataPreprocessor')
+        super().__init__(preprocessor, init_cfg)
         self.backbone = build_part(MODELS, backbone)
         self.text_encoder = build_part(MODELS, text_encoder)
         self.expression_fusion = (
@@ -63,7 +68,13 @@ class ReferringDetector(BaseDetector):
 
     def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
         """Run the backbone on clips (B, T, 3, H, W); each map is (B, T, C, h, w)."""
-        return tuple(level.transpose(1, 2) for level in self.backbone(batch_inputs.transpose(1, 2)))
+        maps = self.backbone(batch_inputs.transpose(1, 2))
+        if any(each.dim() != 5 or each.shape[2] != batch_inputs.shape[1] for each in maps):
+            raise ConfigError(
+                'The backbone must give several maps (B, C, T, h, w) and keep every frame, but '
+                f'gave {[tuple(each.shape) for each in maps]} for T = {batch_inputs.shape[1]}.'
+            )
+        return tuple(each.transpose(1, 2) for each in maps)
 
     def encode_video(
         self,
@@ -157,7 +168,20 @@ class ReferringDetector(BaseDetector):
         for sample in batch_data_samples:
             leaders = [group[0] for group in self._groups(sample)]
             targets += TrackTargets.of_sample(sample, leaders, like=batch_inputs)
-        return self.criterion(self._forward(batch_inputs, batch_data_samples), targets)
+        counts = batch_data_samples[0].get('batch_counts') or self.count_targets(batch_data_samples)
+        return self.criterion(self._forward(batch_inputs, batch_data_samples), targets, counts)
+
+    def count_targets(self, samples: Sequence[RVOSDataSample]) -> BatchCounts:
+        """Count a step's masks and expressions. All processes must call it, each with its share."""
+        masks = [
+            self.criterion.count_masks(
+                sample.gt_instances.visible, referred_objects(sample, leader)
+            )
+            for sample in samples
+            for leader, *_ in self._groups(sample)
+        ]
+        all_reduce(totals := torch.tensor([sum(masks), len(masks)]))
+        return BatchCounts(*(max(total, 1) / get_world_size() for total in totals.tolist()))
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]

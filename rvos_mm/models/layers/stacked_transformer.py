@@ -52,12 +52,12 @@ class StackedFFN(nn.Module):
     """Two convolutions that mix only the channels within each of ``groups`` candidates."""
 
     def __init__(
-        self, channels: int, groups: int, kernel_size: int = 3, dropout: float = 0.1
+        self, in_channels: int, groups: int, kernel_size: int = 3, dropout: float = 0.1
     ) -> None:
         super().__init__()
-        padding = kernel_size // 2
-        self.expand = nn.Conv2d(channels, 4 * channels, kernel_size, padding=padding, groups=groups)
-        self.reduce = nn.Conv2d(4 * channels, channels, kernel_size, padding=padding, groups=groups)
+        padding, hidden = kernel_size // 2, 4 * in_channels
+        self.expand = nn.Conv2d(in_channels, hidden, kernel_size, padding=padding, groups=groups)
+        self.reduce = nn.Conv2d(hidden, in_channels, kernel_size, padding=padding, groups=groups)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rvos_mm.registry import MODELS, TASK_UTILS, build_part
-from rvos_mm.structures import Candidates, TrackTargets
+from rvos_mm.structures import BatchCounts, Candidates, TrackTargets
 
 Config = dict[str, Any]
 Losses = dict[str, Tensor]
@@ -36,23 +36,32 @@ class MatchingCriterion(nn.Module, ABC):
         self.loss_diversity = build_part(MODELS, loss_diversity) if loss_diversity else None
 
     @abstractmethod
-    def layer_losses(self, candidates: Any, targets: Sequence[TrackTargets]) -> list[Losses]:
+    def count_masks(self, visible: Tensor, referred: Tensor) -> int:
+        """One expression's share of the mask losses' divisor; see :class:`TrackTargets`."""
+
+    @abstractmethod
+    def layer_losses(
+        self, candidates: Any, targets: Sequence[TrackTargets], counts: BatchCounts
+    ) -> list[Losses]:
         """The weighted losses of each decoder layer."""
 
-    def forward(self, candidates: Candidates, targets: Sequence[TrackTargets]) -> Losses:
+    def forward(
+        self, candidates: Candidates, targets: Sequence[TrackTargets], counts: BatchCounts
+    ) -> Losses:
         """Weighted losses of E expressions. Those of auxiliary layer i have the prefix ``di.``."""
         # Sums over a frame's pixels overflow float16.
         with torch.autocast(candidates.kernels.device.type, enabled=False):
             candidates = candidates.in_float32()
-            *auxiliary, last = self.layer_losses(candidates, targets)
+            *auxiliary, last = self.layer_losses(candidates, targets, counts)
             if self.loss_diversity is not None:
-                last['loss_diversity'] = self.loss_diversity(candidates.descriptors)
+                share = len(targets) / counts.expressions
+                last['loss_diversity'] = share * self.loss_diversity(candidates.descriptors)
         named = {
             f'd{i}.{name}': x for i, layer in enumerate(auxiliary) for name, x in layer.items()
         }
         return last | named
 
-    def mask_losses(self, logits: Tensor, masks: Tensor, divisor: Tensor) -> Losses:
+    def mask_losses(self, logits: Tensor, masks: Tensor, divisor: float) -> Losses:
         """Compare rows (n, pixels). Each row counts once, and their sum is divided."""
         return {
             'loss_dice': self.loss_dice(logits, masks, avg_factor=divisor),

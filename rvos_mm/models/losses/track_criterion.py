@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from mmdet.utils import reduce_mean
+from torch import Tensor
 
 from rvos_mm.registry import MODELS, build_part
-from rvos_mm.structures import Candidates, TrackTargets
+from rvos_mm.structures import BatchCounts, Candidates, TrackTargets
 
 from .matching_criterion import Config, Losses, MatchingCriterion, matched_labels
 
@@ -26,7 +26,12 @@ class TrackCriterion(MatchingCriterion):
         super().__init__(**kwargs)
         self.loss_ref = build_part(MODELS, loss_ref)
 
-    def layer_losses(self, candidates: Candidates, targets: Sequence[TrackTargets]) -> list[Losses]:
+    def count_masks(self, visible: Tensor, referred: Tensor) -> int:
+        return visible.numel()
+
+    def layer_losses(
+        self, candidates: Candidates, targets: Sequence[TrackTargets], counts: BatchCounts
+    ) -> list[Losses]:
         with torch.no_grad():
             matches = [self.assigner.assign(candidates.tracks(e), t) for e, t in enumerate(targets)]
         logits = torch.cat(
@@ -35,13 +40,15 @@ class TrackCriterion(MatchingCriterion):
         )
         masks = torch.cat([target.masks.flatten(0, 1) for target in targets])
         size, masks = masks.shape[1:], masks.flatten(1).float()
-        num_masks = reduce_mean(masks.new_tensor(len(masks))).clamp(min=1)
+        share = len(targets) / counts.expressions
         referred, visible = matched_labels(candidates.score_logits, targets, matches)
 
         layers = []
         for layer, score_logits in enumerate(candidates.score_logits):
             upsampled = F.interpolate(logits[layer, None].contiguous(), size, mode='bilinear')[0]
-            losses = self.mask_losses(upsampled.flatten(1), masks, num_masks)
-            losses['loss_ref'] = self.loss_ref(score_logits, referred[layer], visible[layer])
+            losses = self.mask_losses(upsampled.flatten(1), masks, counts.masks)
+            losses['loss_ref'] = share * self.loss_ref(
+                score_logits, referred[layer], visible[layer]
+            )
             layers.append(losses)
         return layers

@@ -5,13 +5,13 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from mmdet.utils import reduce_mean
 from torch import Tensor
 
 from rvos_mm.models.task_modules.boxes import boxes_of_masks, generalized_iou
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import (
     MASK_STRIDE,
+    BatchCounts,
     BoxedCandidates,
     BoxedTargets,
     TrackTargets,
@@ -42,8 +42,11 @@ class TubeCriterion(MatchingCriterion):
         self.giou_weight = giou_weight
         self.supervises_boxes = bool(l1_weight or giou_weight)
 
+    def count_masks(self, visible: Tensor, referred: Tensor) -> int:
+        return int(visible[referred].sum())
+
     def layer_losses(
-        self, candidates: BoxedCandidates, targets: Sequence[TrackTargets]
+        self, candidates: BoxedCandidates, targets: Sequence[TrackTargets], counts: BatchCounts
     ) -> list[Losses]:
         tubes = list(map(_tubes, targets, candidates.image_sizes))
         with torch.no_grad():
@@ -55,7 +58,7 @@ class TubeCriterion(MatchingCriterion):
         boxes = torch.cat(list(map(take_queries, candidates.boxes.unbind(1), matches)), dim=2)
         true_boxes = torch.cat([target.boxes for target in tubes]).transpose(0, 1)
         _, visible = matched_labels(candidates.score_logits, tubes, matches)
-        divisor = reduce_mean(visible[-1].sum().float()).clamp(min=1)
+        divisor = counts.masks
 
         layers = []
         for layer, score_logits in enumerate(candidates.score_logits):
