@@ -45,6 +45,7 @@ def init_model(
         warnings.warn('No checkpoint was given, so the weights are random.', stacklevel=2)
     else:
         load_checkpoint(model, content, checkpoint, config)
+    model.compile_hot_modules(config.get('compile'))
     model.cfg, model.recipe = config, recipe
     return model.to(device).eval()
 

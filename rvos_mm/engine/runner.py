@@ -86,17 +86,23 @@ class RVOSRunner(CPUCapableRunner):
         if not (self._has_loaded or sets_every_weight):
             super()._init_model_weights()
 
+    def _maybe_compile(self, target: str) -> None:
+        self._detector.compile_hot_modules(self.cfg.get('compile'))
+
+    @property
+    def _detector(self) -> Any:
+        return self.model.module if is_model_wrapper(self.model) else self.model
+
     def resume(self, filename: str, *args: Any, **kwargs: Any) -> None:
         self._resume, self._load_from = True, filename
         super().resume(filename, *args, **kwargs)
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        model = self.model.module if is_model_wrapper(self.model) else self.model
         purpose: Purpose = (
             'resume' if self._resume else 'fine-tune' if self._is_training else 'test'
         )
         checkpoint = read_weights_file(filename)
-        load_checkpoint(model, checkpoint, filename, self.cfg, purpose)
+        load_checkpoint(self._detector, checkpoint, filename, self.cfg, purpose)
         # mmengine's resume would run this entry as Python. We never write it.
         checkpoint.get('meta', {}).pop('config', None)
         self.call_hook('after_load_checkpoint', checkpoint=checkpoint)

@@ -134,8 +134,7 @@ def inference(config: Config, args: argparse.Namespace) -> None:
 def train(config: Config, args: argparse.Namespace) -> None:
     """One clip with one expression and two objects, all of whose frames are supervised."""
     model = build_part(MODELS, config.model).to(args.device).train()
-    if config.get('compile'):
-        model.compile_hot_modules()
+    model.compile_hot_modules(config.get('compile'))
     amp = args.precision == 'fp16'
     config.optim_wrapper.type = 'AmpOptimWrapper' if amp else 'OptimWrapper'
     optimizer = build_optim_wrapper(model, config.optim_wrapper)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from mmaction.models.backbones.swin import SwinTransformer3D, SwinTransformerBlock3D
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from rvos_mm.checkpoints import load_pretrained_swin, pretrained_source
+from rvos_mm.models.layers.pieces import in_pieces
+from rvos_mm.models.layers.pixel_linear import use_pixel_linears
 from rvos_mm.registry import MODELS
 
-from .window_attention import window_attention, window_layout
+from .window_attention import WindowLayout, window_attention, window_layout
 
 
 @MODELS.register_module()
@@ -44,6 +47,8 @@ class VideoSwin(SwinTransformer3D):
         )
         for index in out_indices:
             delattr(self, f'norm{index}')
+        use_pixel_linears(self)
+        self._run_block = _run_block
 
     def init_weights(self) -> None:
         if self.pretrained is None:
@@ -57,19 +62,29 @@ class VideoSwin(SwinTransformer3D):
         maps = []
         for index, stage in enumerate(self.layers):
             for block in stage.blocks:
+                window = tuple(block.window_size)
+                layout = window_layout(x.shape[1:4], window, block.shift_size, x.device)
                 if block.with_cp:
-                    x = checkpoint(_run_block, block, x, use_reentrant=False)
+                    x = checkpoint(self._run_block, block, x, layout, use_reentrant=False)
                 else:
-                    x = _run_block(block, x)
+                    x = self._run_block(block, x, layout)
             if index in self.out_indices:
                 maps.append(x.movedim(-1, 1))
             if stage.downsample is not None:
                 x = stage.downsample(x)
         return tuple(maps)
 
+    def compile(self, **options: Any) -> None:
+        """Only the blocks, which repeat; a compiler would not keep the layouts in their cache."""
+        self._run_block = torch.compile(_run_block, **options)
 
-def _run_block(block: SwinTransformerBlock3D, x: Tensor) -> Tensor:
+
+def _run_block(block: SwinTransformerBlock3D, x: Tensor, layout: WindowLayout) -> Tensor:
     """One Swin block on ``x`` (B, T, h, w, C)."""
-    layout = window_layout(x.shape[1:4], tuple(block.window_size), block.shift_size, x.device)
     x = x + block.drop_path(window_attention(block.attn, block.norm1(x), layout))
-    return x + block.forward_part2(x)
+    update = in_pieces(
+        lambda tokens: block.mlp(block.norm2(tokens)),
+        x.flatten(0, -2),
+        row_size=block.mlp.fc1.out_features,
+    )
+    return x + block.drop_path(update.view(x.shape))

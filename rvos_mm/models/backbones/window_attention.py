@@ -1,13 +1,15 @@
 """Video Swin's shifted-window attention on torch's fused kernels."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
 
 import torch
 import torch.nn.functional as F
 from mmaction.models.backbones.swin import WindowAttention3D, get_window_size, window_partition
 from torch import Tensor
+
+from rvos_mm.models.layers.pieces import in_pieces
 
 Size3D = tuple[int, int, int]
 
@@ -67,26 +69,31 @@ def window_layout(
 
 def window_attention(attention: WindowAttention3D, x: Tensor, layout: WindowLayout) -> Tensor:
     """Apply mmaction2's attention weights to ``x`` (B, T, h, w, C); the shape is kept."""
-    batch, n = len(x), layout.tokens.shape[1]
+    batch, n, channels = len(x), layout.tokens.shape[1], x.shape[-1]
     # Padding is one zero token. It is attended to, as in the released models.
-    qkv = attention.qkv(F.pad(x.flatten(1, 3), (0, 0, 0, 1)))
+    padded = F.pad(x.flatten(1, 3), (0, 0, 0, 1))
     # A shrunken window takes the corner of the full window's index, as in the released models.
-    bias = attention.relative_position_bias_table.T[:, attention.relative_position_index[:n, :n]]
+    index = attention.relative_position_index[:n, :n].flatten()
+    bias = attention.relative_position_bias_table.T.index_select(1, index).view(1, -1, n, n)
 
-    outputs = []
-    for tokens, mask in zip(layout.tokens.split(layout.run_lengths), layout.run_masks, strict=True):
-        windows = qkv.index_select(1, tokens.flatten())
-        windows = windows.view(batch * len(tokens), n, 3, attention.num_heads, -1)
-        query, key, value = windows.permute(2, 0, 3, 1, 4).unbind()
+    def attend(mask: Tensor, tokens: Tensor) -> Tensor:
+        """Within some windows ``tokens`` (1, windows, n), for (B, windows, n, C)."""
+        qkv = attention.qkv(padded.index_select(1, tokens.flatten()).view(-1, n, channels))
+        query, key, value = qkv.unflatten(2, (3, attention.num_heads, -1)).permute(2, 0, 3, 1, 4)
         output = F.scaled_dot_product_attention(
             query,
             key,
             value,
-            attn_mask=(bias + mask)[None].to(query.dtype).contiguous(),
+            attn_mask=mask.to(query.dtype),
             dropout_p=attention.attn_drop.p if attention.training else 0.0,
             scale=attention.scale,
         )
-        outputs.append(output.transpose(1, 2).reshape(batch, -1, x.shape[-1]))
+        return output.transpose(1, 2).reshape(batch, -1, n, channels)
 
-    attended = torch.cat(outputs, dim=1).index_select(1, layout.places)
+    runs = zip(layout.tokens[None].split(layout.run_lengths, dim=1), layout.run_masks, strict=True)
+    outputs = [
+        in_pieces(partial(attend, bias + mask), tokens, row_size=batch * n * 3 * channels, dim=1)
+        for tokens, mask in runs
+    ]
+    attended = torch.cat(outputs, dim=1).flatten(1, 2).index_select(1, layout.places)
     return attention.proj_drop(attention.proj(attended)).view(x.shape)

@@ -66,6 +66,11 @@ class ReferringDetector(BaseDetector):
         self.criterion = build_part(MODELS, criterion)
         self.test_cfg = PredictOptions(**(test_cfg or {}))
 
+    def compile_hot_modules(self, options: Config | bool | None) -> None:
+        """Apply a config's ``compile`` to the parts that take the time, not the Python between."""
+        for name in ('backbone', 'transformer', 'mask_decoder') if options else ():
+            self.get_submodule(name).compile(**(options if isinstance(options, dict) else {}))
+
     def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
         """Run the backbone on clips (B, T, 3, H, W); each map is (B, T, C, h, w)."""
         maps = self.backbone(batch_inputs.transpose(1, 2))
@@ -227,7 +232,8 @@ class ReferringDetector(BaseDetector):
         """Encode each window once, and decode it for a few expressions at a time."""
         for frames, keys in windows:
             video = self.encode_video(frames[None], [keys], [sample.img_shape])
-            step = max(1, self.test_cfg.frames_per_pass // len(keys))
+            pairs = self.test_cfg.frames_per_pass or (8 if frames.is_cpu else 64)
+            step = max(1, pairs // len(keys))
             parts = (text[start : start + step] for start in range(0, len(text), step))
             found = [self.decode(video[[0] * len(part)], part).choices() for part in parts]
             yield Choices(*map(torch.cat, zip(*found, strict=True)))

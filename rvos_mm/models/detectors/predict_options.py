@@ -24,7 +24,7 @@ class PredictOptions:
             all earlier frames and of that many later ones count too, which keeps to one object.
         fill_last_window: Whether a short last window reaches back for its full length.
         frames_per_pass: How many (expression, key frame) pairs are decoded together. It bounds
-            memory and does not change the results.
+            memory and does not change the results. By default 8 on the CPU and 64 on a GPU.
         text_as_written: Do not lower-case the expressions.
         groups: How several expressions of one object are read. 'fuse' needs the model's
             ``expression_fusion``, 'rank' takes the most confident one, and 'join' makes them one
@@ -38,7 +38,7 @@ class PredictOptions:
     window: int | None = None
     lookahead: int | None = None
     fill_last_window: bool = True
-    frames_per_pass: int = 32
+    frames_per_pass: int | None = None
     text_as_written: bool = False
     groups: Literal['fuse', 'rank', 'join'] | None = None
     resize: Literal['masks', 'logits'] = 'masks'

@@ -7,6 +7,7 @@ from mmcv.cnn import ConvModule
 from mmengine.model import BaseModule, caffe2_xavier_init
 from torch import Tensor, nn
 
+from rvos_mm.models.layers.pieces import in_pieces
 from rvos_mm.registry import MODELS
 
 
@@ -47,6 +48,9 @@ class FPNMaskDecoder(BaseModule):
         self, memory: Tensor, skips: Sequence[Tensor], kernels: Tensor | None = None
     ) -> Tensor:
         """Decode ``memory`` (M, C, ·, ·) into mask features (M, D, h, w), the last skip's size."""
+        return in_pieces(self._decode, memory, *skips, row_size=skips[-1][0].numel())
+
+    def _decode(self, memory: Tensor, *skips: Tensor) -> Tensor:
         x = self.stem(memory)
         for skip, lateral, block in zip(skips, self.laterals, self.blocks, strict=True):
             x = block(lateral(skip) + F.interpolate(x, skip.shape[2:], mode='nearest'))

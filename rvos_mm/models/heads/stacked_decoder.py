@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from rvos_mm.errors import ConfigError
 from rvos_mm.models.layers import StackedTransformer
+from rvos_mm.models.layers.pieces import in_pieces
 from rvos_mm.registry import MODELS
 
 
@@ -22,6 +23,7 @@ class StackedMaskDecoder(BaseModule):
         num_queries: Q, which sets the blocks' widths, groups and attention scale.
         channels_per_query: The paper's alpha for each block.
         output_kernel_size: 1 in the paper (Eq. 8), 3 in the authors' code.
+        with_cp: Save memory in training by computing the activations twice.
         **block_options: ``attention``, ``ffn``, ``residual`` and ``dropout`` of
             :class:`StackedTransformer`.
     """
@@ -34,9 +36,11 @@ class StackedMaskDecoder(BaseModule):
         num_queries: int = 50,
         channels_per_query: Sequence[int] = (4, 2),
         output_kernel_size: int = 1,
+        with_cp: bool = False,
         **block_options: Any,
     ) -> None:
         super().__init__()
+        self.with_cp = with_cp
         self.blocks = nn.ModuleList()
         width = embed_dims
         for channels, alpha in zip(skip_channels, channels_per_query, strict=True):
@@ -59,7 +63,17 @@ class StackedMaskDecoder(BaseModule):
                 f'{len(self.blocks)} stacked transformers need as many transformer decoder '
                 f'layers, but there are {len(kernels)}.'
             )
+        return in_pieces(
+            self._decode,
+            memory,
+            kernels.transpose(0, 1),
+            *skips,
+            row_size=4 * skips[-1][0].numel(),
+            recompute=self.with_cp,
+        )
+
+    def _decode(self, memory: Tensor, kernels: Tensor, *skips: Tensor) -> Tensor:
         x = memory
         for layer, (block, skip) in enumerate(zip(self.blocks, skips, strict=True)):
-            x = block(x, skip, kernels[layer])
+            x = block(x, skip, kernels[:, layer])
         return self.output(x)

@@ -15,6 +15,9 @@ from torch import Tensor
 from rvos_mm.compat.deformable_op import has_cuda_op
 from rvos_mm.registry import MODELS
 
+from .lookup_sampling import sample_by_lookup
+from .pixel_linear import use_pixel_linears
+
 
 @dataclass(frozen=True)
 class Pyramid:
@@ -47,6 +50,8 @@ def sample_pyramid(value: Tensor, pyramid: Pyramid, locations: Tensor, weights: 
     value, locations, weights = (x.float().contiguous() for x in (value, locations, weights))
     if not (value.is_cuda and has_cuda_op()):
         with torch.autocast(value.device.type, enabled=False):
+            if value.is_cpu and not torch.compiler.is_compiling():
+                return sample_by_lookup(value, pyramid.sizes, locations, weights)
             return multi_scale_deformable_attn_pytorch(value, pyramid.sizes, locations, weights)
     frames_per_launch = max(n for n in range(1, 65) if len(value) % n == 0)  # it must divide M
     with torch.cuda.device(value.device):
@@ -70,6 +75,7 @@ class DeformableAttention(MultiScaleDeformableAttention):
         super().__init__(**{'batch_first': True, **kwargs})
         self.box_reference = box_reference
         self.spread = spread
+        use_pixel_linears(self)
 
     def forward(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -21,7 +22,14 @@ from rvos_mm.registry import MODELS
 from rvos_mm.structures import padding_of
 
 from .deformable_attention import DeformableAttention, Pyramid
-from .detr_parts import attention_config, ffn_config, xavier_init_matrices
+from .detr_parts import (
+    PixelFFN,
+    attention_config,
+    ffn_config,
+    use_fused_attention,
+    xavier_init_matrices,
+)
+from .pieces import in_pieces
 
 
 class DeformableOutput(NamedTuple):
@@ -34,7 +42,11 @@ class DeformableOutput(NamedTuple):
 
 @MODELS.register_module()
 class DeformableTransformer(nn.Module):
-    """Encodes each frame alone. Queries start as the sentence, and each refines its own box."""
+    """Encodes each frame alone. Queries start as the sentence, and each refines its own box.
+
+    Args:
+        with_cp: Save memory in training by computing the encoder's activations twice.
+    """
 
     def __init__(
         self,
@@ -47,8 +59,10 @@ class DeformableTransformer(nn.Module):
         num_heads: int = 8,
         feedforward_channels: int = 2048,
         dropout: float = 0.1,
+        with_cp: bool = False,
     ) -> None:
         super().__init__()
+        self.with_cp = with_cp
         self.num_decoder_layers = num_decoder_layers
         self.positional_encoding = SinePositionalEncoding(
             embed_dims // 2, normalize=True, offset=-0.5
@@ -69,8 +83,11 @@ class DeformableTransformer(nn.Module):
             DeformableDetrTransformerDecoderLayer(attention, sampling, ffn)
             for _ in range(num_decoder_layers)
         )
+        # mmdet's layers have no setting for the classes of their parts.
+        for layer in self.encoder.layers:
+            layer.ffn = PixelFFN(**ffn)
+        use_fused_attention(self.decoder_layers)
         xavier_init_matrices(self.encoder, self.decoder_layers)
-        # mmdet's layers have no setting for the class of their attention.
         for layer in self.encoder.layers:
             layer.self_attn = DeformableAttention(**sampling)
         for index, layer in enumerate(self.decoder_layers):
@@ -92,20 +109,19 @@ class DeformableTransformer(nn.Module):
             self.positional_encoding(padding) + embedding[:, None, None]
             for padding, embedding in zip(paddings, self.level_embed, strict=True)
         ]
+        cell_padding = torch.cat([each.flatten(1) for each in paddings], dim=1)
         valid_ratios = torch.stack([DeformableDETR.get_valid_ratio(p) for p in paddings], dim=1)
         positions, padding, valid_ratios, sentences = (
             tensor.repeat_interleave(tracks[1], dim=0)
-            for tensor in (_cells(level_positions).mT, _cells(paddings), valid_ratios, sentences)
+            for tensor in (_cells(level_positions), cell_padding, valid_ratios, sentences)
         )
         pyramid = Pyramid.of(levels)
-        memory = self.encoder(
-            _cells(levels).flatten(0, 1).mT,
-            positions,
-            padding,
-            pyramid.sizes,
-            pyramid.starts,
-            valid_ratios,
-            pyramid=pyramid,
+        cells = _cells(levels).flatten(0, 1)
+        memory = in_pieces(
+            partial(self._encode, pyramid),
+            *(cells, positions, padding, valid_ratios),
+            row_size=cells[0].numel(),
+            recompute=self.with_cp,
         )
         queries, boxes = self._decode(sentences, memory, padding, valid_ratios, pyramid)
         maps = memory.mT.unflatten(0, tracks).split([h * w for h, w in pyramid.sizes], dim=-1)
@@ -114,6 +130,12 @@ class DeformableTransformer(nn.Module):
             queries.unflatten(1, tracks),
             boxes.unflatten(1, tracks),
         )
+
+    def _encode(
+        self, pyramid: Pyramid, cells: Tensor, positions: Tensor, padding: Tensor, ratios: Tensor
+    ) -> Tensor:
+        levels = pyramid.sizes, pyramid.starts
+        return self.encoder(cells, positions, padding, *levels, ratios, pyramid=pyramid)
 
     def _decode(
         self,
@@ -147,5 +169,5 @@ class DeformableTransformer(nn.Module):
 
 
 def _cells(maps: Sequence[Tensor]) -> Tensor:
-    """Maps (..., h, w) to one sequence (..., cells)."""
-    return torch.cat([each.flatten(-2) for each in maps], dim=-1)
+    """Maps (..., C, h, w) to one sequence (..., cells, C)."""
+    return torch.cat([each.flatten(-2).mT for each in maps], dim=-2)

@@ -14,7 +14,14 @@ from torch import Tensor, nn
 from rvos_mm.registry import MODELS
 from rvos_mm.structures import TextFeatures, padding_of
 
-from .detr_parts import attention_config, ffn_config, xavier_init_matrices
+from .detr_parts import (
+    PixelFFN,
+    attention_config,
+    ffn_config,
+    use_fused_attention,
+    xavier_init_matrices,
+)
+from .pieces import in_pieces
 
 
 @MODELS.register_module()
@@ -50,6 +57,9 @@ class MultimodalTransformer(BaseModule):
         self.decoder = DetrTransformerDecoder(
             num_decoder_layers, dict(self_attn_cfg=attention, cross_attn_cfg=attention, ffn_cfg=ffn)
         )
+        for layer in self.encoder.layers:
+            layer.ffn = PixelFFN(**ffn)
+        use_fused_attention(self)
         xavier_init_matrices(self.encoder, self.decoder)
 
     def forward(
@@ -77,7 +87,7 @@ class MultimodalTransformer(BaseModule):
         tokens = torch.cat([cells, for_each_frame(text.words)], dim=1)
         positions = for_each_frame(torch.cat([cell_positions, text.positions], dim=1))
         padding = for_each_frame(torch.cat([cell_padding.flatten(1), text.padding_mask], dim=1))
-        memory = self.encoder(tokens, positions, padding)
+        memory = in_pieces(self.encoder, tokens, positions, padding, row_size=tokens[0].numel())
 
         query_positions = self.query_embedding.weight.expand(len(memory), -1, -1)
         queries = self.decoder(

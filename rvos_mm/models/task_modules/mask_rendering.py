@@ -1,8 +1,10 @@
 """From stride-4 logits to compact masks at the video's size."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from pycocotools import mask as coco_mask
@@ -12,6 +14,7 @@ from rvos_mm.expressions import by_annotator
 from rvos_mm.structures import MASK_STRIDE, RVOSDataSample
 
 RLE = dict[str, Any]
+PIXELS_AT_ONCE = 2**22
 
 
 def render_window(
@@ -24,22 +27,25 @@ def render_window(
         rows: The row of ``logits`` for each of the sample's expressions.
         resize, exclusive: See :class:`PredictOptions`.
     """
-    alone = ([index] for index in range(len(rows)))
-    rivals = list(by_annotator(sample.expressions).values() if exclusive else alone)
-
+    groups = by_annotator(sample.expressions).values() if exclusive else [range(len(rows))]
+    _, frames, candidates, *cells = logits.shape
+    pixels = max(prod(sample.ori_shape), MASK_STRIDE**2 * prod(cells))
     tracks: list[list[list[RLE]]] = [[] for _ in rows]
-    for frame_logits in logits.unbind(1):  # frame by frame, because full-size masks are large
-        for indices in rivals:
-            distinct = list(dict.fromkeys(rows[index] for index in indices))  # a group is one rival
-            masks = _masks(frame_logits[distinct].float(), sample, resize)
-            rles = dict(zip(distinct, map(_encode, masks), strict=True))
-            for index in indices:
-                tracks[index].append(rles[rows[index]])
+    for indices in groups:
+        distinct = list(dict.fromkeys(rows[index] for index in indices))  # a group is one rival
+        maps = logits[distinct].float().reshape(len(distinct) if exclusive else 1, -1, *cells)
+        rles: list[list[RLE]] = [[] for _ in maps]
+        for some in maps.split(max(1, PIXELS_AT_ONCE // (len(maps) * pixels)), dim=1):
+            for rival, masks in zip(rles, _masks(some, sample, resize), strict=True):
+                rival += _encode(masks)
+        by_row = np.array(rles, dtype=object).reshape(len(distinct), frames, candidates)
+        for index in indices:
+            tracks[index] = by_row[distinct.index(rows[index])].tolist()
     return tracks
 
 
 def _masks(logits: Tensor, sample: RVOSDataSample, resize: str) -> Tensor:
-    """Turn the ``logits`` (rivals, n, h, w) of one frame into bytes (rivals, n, *ori_shape)."""
+    """Turn the ``logits`` (rivals, n, h, w) into bytes (rivals, n, *ori_shape)."""
     height, width = sample.img_shape
     if resize == 'logits':
         cells = logits[..., : -(-height // MASK_STRIDE), : -(-width // MASK_STRIDE)]

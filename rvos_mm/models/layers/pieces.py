@@ -1,0 +1,34 @@
+"""Work on many independent rows, done a few at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+# Values in a piece's largest temporary. On the CPU it then stays in the cache, and its memory is
+# reused instead of being mapped anew. A GPU needs large pieces to be kept busy.
+CPU_PIECE, GPU_PIECE = 2**21, 2**28
+
+
+def in_pieces(
+    function: Callable[..., Tensor],
+    *inputs: Tensor,
+    row_size: int,
+    dim: int = 0,
+    recompute: bool = False,
+) -> Tensor:
+    """``function(*inputs)``, for a function that treats each row along ``dim`` alone.
+
+    Args:
+        row_size: The values that one row adds to the function's largest temporary.
+        recompute: Keep no activations for the backward pass, but compute them again.
+    """
+    if recompute and torch.is_grad_enabled():
+        function = partial(checkpoint, function, use_reentrant=False)
+    rows = max(1, (CPU_PIECE if inputs[0].is_cpu else GPU_PIECE) // row_size)
+    if torch.compiler.is_compiling() or rows >= inputs[0].shape[dim]:  # a compiler plans for itself
+        return function(*inputs)
+    pieces = zip(*(each.split(rows, dim) for each in inputs), strict=True)
+    return torch.cat([function(*piece) for piece in pieces], dim)
