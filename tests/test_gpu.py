@@ -2,13 +2,15 @@
 
 import copy
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from rvos_mm.apis import RVOSInferencer
 from rvos_mm.config import load_config
-from tests.helpers import build_model, first_batch, losses_of, run, saved_metrics
+from tests.helpers import build_model, first_batch, losses_of, run, save_checkpoint, saved_metrics
 
 pytestmark = pytest.mark.gpu
 
@@ -78,3 +80,30 @@ def test_launcher_trains_with_amp_resumes_and_tests(tiny_config_file, tmp_path):
     assert 'loss_scaler' in torch.load(checkpoint)['optimizer']
     run('bash', 'tools/dist_test.sh', tiny_config_file, checkpoint, 1)
     assert 0 <= saved_metrics(tmp_path / 'run')['a2d/mean_iou'] <= 1
+
+
+@pytest.mark.parametrize('name', ['ftea', 'neg'])
+def test_the_inferencer_agrees_with_the_cpu(name, tiny_config, tiny_pairs_config, tmp_path):
+    config = tiny_config if name == 'ftea' else tiny_pairs_config(name)
+    checkpoint = save_checkpoint(config, tmp_path / 'weights.pth')
+    frames = np.random.default_rng(0).integers(256, size=(50, 64, 96, 3), dtype=np.uint8)
+    on_cpu, on_gpu = (
+        RVOSInferencer(checkpoint=checkpoint, device=device)(
+            frames, ['red', ['blue', 'the circle']]
+        )
+        for device in ('cpu', None)
+    )
+    for expected, result in zip(on_cpu, on_gpu, strict=True):
+        assert np.mean(result.masks[:] == expected.masks[:]) > 0.995
+        assert result.score == pytest.approx(expected.score, abs=1e-2)
+
+
+def test_a_compiled_and_checkpointed_model_gives_the_same_loss(tiny_pairs_config):
+    config = tiny_pairs_config('neg')
+    model = build_model(config, backbone__with_cp=True, mask_decoder__with_cp=True).cuda()
+    batch = first_batch(config.train_dataloader)
+    expected = sum(losses_of(model, batch).values()).item()
+    model.compile_hot_modules(True)
+    (loss := sum(losses_of(model, batch).values())).backward()
+    assert loss.item() == pytest.approx(expected, rel=1e-3)
+    assert all(p.grad.isfinite().all() for p in model.parameters() if p.requires_grad)

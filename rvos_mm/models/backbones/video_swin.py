@@ -86,5 +86,6 @@ def _run_block(block: SwinTransformerBlock3D, x: Tensor, layout: WindowLayout) -
         lambda tokens: block.mlp(block.norm2(tokens)),
         x.flatten(0, -2),
         row_size=block.mlp.fc1.out_features,
+        recompute='if large',
     )
     return x + block.drop_path(update.view(x.shape))

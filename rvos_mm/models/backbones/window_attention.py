@@ -91,8 +91,9 @@ def window_attention(attention: WindowAttention3D, x: Tensor, layout: WindowLayo
         return output.transpose(1, 2).reshape(batch, -1, n, channels)
 
     runs = zip(layout.tokens[None].split(layout.run_lengths, dim=1), layout.run_masks, strict=True)
+    size = batch * n * 3 * channels
     outputs = [
-        in_pieces(partial(attend, bias + mask), tokens, row_size=batch * n * 3 * channels, dim=1)
+        in_pieces(partial(attend, bias + mask), tokens, row_size=size, dim=1, recompute='if large')
         for tokens, mask in runs
     ]
     attended = torch.cat(outputs, dim=1).flatten(1, 2).index_select(1, layout.places)

@@ -18,7 +18,9 @@ class PixelFFN(FFN):
 
     def forward(self, x: Tensor) -> Tensor:
         tokens, width = x.flatten(0, -2), self.feedforward_channels
-        return in_pieces(super().forward, tokens, row_size=width, recompute=True).view(x.shape)
+        return in_pieces(super().forward, tokens, row_size=width, recompute='if large').view(
+            x.shape
+        )
 
 
 def use_fused_attention(module: nn.Module) -> None:

@@ -53,4 +53,5 @@ def sample_by_lookup(
         return total.view(frames, -1, heads * channels)
 
     locations, weights = locations.flatten(3, 4), weights.flatten(3, 4)
-    return in_pieces(sample, locations, weights, row_size=4 * weights[:, 0].numel(), dim=1)
+    size = 4 * weights[:, 0].numel()
+    return in_pieces(sample, locations, weights, row_size=size, dim=1, recompute='if large')

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -17,18 +18,20 @@ def in_pieces(
     *inputs: Tensor,
     row_size: int,
     dim: int = 0,
-    recompute: bool = False,
+    recompute: bool | Literal['if large'] = False,
 ) -> Tensor:
     """``function(*inputs)``, for a function that treats each row along ``dim`` alone.
 
     Args:
         row_size: The values that one row adds to the function's largest temporary.
-        recompute: Keep no activations for the backward pass, but compute them again.
+        recompute: Keep no activations for the backward pass, but compute them again. Work is
+            large if it makes several pieces.
     """
-    if recompute and torch.is_grad_enabled():
-        function = partial(checkpoint, function, use_reentrant=False)
     rows = max(1, (CPU_PIECE if inputs[0].is_cpu else GPU_PIECE) // row_size)
-    if torch.compiler.is_compiling() or rows >= inputs[0].shape[dim]:  # a compiler plans for itself
+    large = not torch.compiler.is_compiling() and rows < inputs[0].shape[dim]
+    if torch.is_grad_enabled() and (large if recompute == 'if large' else recompute):
+        function = partial(checkpoint, function, use_reentrant=False)
+    if not large:  # or a compiler plans the memory
         return function(*inputs)
     pieces = zip(*(each.split(rows, dim) for each in inputs), strict=True)
     return torch.cat([function(*piece) for piece in pieces], dim)
