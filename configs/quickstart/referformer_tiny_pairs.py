@@ -64,7 +64,7 @@ optim_wrapper = dict(
     _delete_=True,
     type='OptimWrapper',
     optimizer=dict(type='AdamW', lr=2e-3, weight_decay=1e-4, fused=True),
-    constructor='SkipFrozenConstructor',
+    constructor='GroupingConstructor',
     # Only these tables tell Video Swin's frames apart, so motion is learnt as fast as they are.
     paramwise_cfg=dict(custom_keys=dict(relative_position_bias_table=dict(lr_mult=30))),
     clip_grad=dict(max_norm=1.0),

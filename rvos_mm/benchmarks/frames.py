@@ -76,10 +76,12 @@ class VideoFile:
         """PyAV's container. A failure while it is open names the file."""
         path = str(Path(self.path).absolute())  # never taken for a URL
         try:
-            with av.open(path, metadata_errors='replace') as container:
+            with av.open(path) as container:
                 if not container.streams.video:
                     raise DataError(f'{self.path} holds no video.')
                 yield container
+        except UnicodeDecodeError as error:
+            raise DataError(f'{self.path} has tags that are not UTF-8. Remove them.') from error
         except av.FFmpegError as error:
             raise DataError(
                 f'{self.path} cannot be decoded as a video: {error.strerror}. '

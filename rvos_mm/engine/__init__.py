@@ -1,7 +1,7 @@
 """What mmengine's Runner, loops and hooks lack."""
 
 from .checkpoint_hook import CheckpointHook
-from .optimizer_constructor import SkipFrozenConstructor
+from .optimizer_constructor import GroupingConstructor
 from .overlay_hook import OverlayHook
 from .report_hook import ReportHook
 from .runner import RVOSRunner
@@ -10,10 +10,10 @@ from .train_loop import WholeBatchTrainLoop
 
 __all__ = [
     'CheckpointHook',
+    'GroupingConstructor',
     'OverlayHook',
     'RVOSRunner',
     'ReportHook',
     'ScoreOrSubmitLoop',
-    'SkipFrozenConstructor',
     'WholeBatchTrainLoop',
 ]

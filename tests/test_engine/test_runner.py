@@ -5,6 +5,8 @@ import pytest
 import torch
 
 from rvos_mm.cli import main
+from rvos_mm.cli.runner_options import build_runner
+from rvos_mm.config import load_config
 from rvos_mm.engine import RVOSRunner
 from rvos_mm.engine.work_dir import occupy
 from rvos_mm.errors import ConfigError
@@ -100,3 +102,14 @@ def test_bfloat16_trains_on_the_cpu(train, work_dir):
     train('--amp', '--cfg-options', 'optim_wrapper.dtype=bfloat16')
     weights = torch.load(work_dir / 'epoch_1.pth')['state_dict']
     assert all(value.isfinite().all() for value in weights.values())
+
+
+def test_parameters_keep_their_rates_in_a_few_groups(tiny_config):
+    recipe = load_config('ftea_swin-t_a2d', {'optim_wrapper.type': 'OptimWrapper'}).optim_wrapper
+    runner = build_runner(tiny_config)
+    groups = runner.build_optim_wrapper(recipe).optimizer.param_groups
+    rates = {parameter: group['lr'] for group in groups for parameter in group['params']}
+    assert len(groups) == 2
+    for name, parameter in runner.model.named_parameters():
+        expected = 5e-5 if name.startswith('backbone') else 1e-4
+        assert rates.get(parameter) == (expected if parameter.requires_grad else None), name

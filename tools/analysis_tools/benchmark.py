@@ -110,7 +110,8 @@ def autocast(args: argparse.Namespace) -> AbstractContextManager[Any]:
 def random_frames(length: int, height: int, width: int) -> np.ndarray:
     """Blocks of colour, whose masks are less ragged than those of noise."""
     blocks = np.random.default_rng(0).integers(256, size=(length, 9, 16, 3), dtype=np.uint8)
-    return blocks[:, np.arange(height) * 9 // height][:, :, np.arange(width) * 16 // width]
+    rows, columns = np.arange(height) * 9 // height, np.arange(width) * 16 // width
+    return blocks.take(rows, axis=1).take(columns, axis=2)
 
 
 def inference(config: Config, args: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@ param_scheduler = [dict(type='MultiStepLR', by_epoch=True, milestones=[3, 5], ga
 optim_wrapper = dict(
     type='OptimWrapper',
     optimizer=dict(type='AdamW', lr=1e-4, weight_decay=5e-4),
-    constructor='SkipFrozenConstructor',
+    constructor='GroupingConstructor',
     paramwise_cfg=dict(
         custom_keys=dict(backbone=dict(lr_mult=0.5), language_model=dict(lr_mult=0.1))
     ),

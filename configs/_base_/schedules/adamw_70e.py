@@ -3,7 +3,7 @@ param_scheduler = [dict(type='MultiStepLR', by_epoch=True, milestones=[50], gamm
 optim_wrapper = dict(
     type='AmpOptimWrapper',
     optimizer=dict(type='AdamW', lr=1e-4, weight_decay=1e-4),
-    constructor='SkipFrozenConstructor',
+    constructor='GroupingConstructor',
     paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.1))),
     clip_grad=dict(max_norm=0.1),
 )

@@ -32,7 +32,8 @@ class PackClip:
         )
         if clip.void_masks is not None:
             sample.void_masks = _tensor(clip.void_masks)
-        return dict(inputs=_tensor(clip.frames.transpose(0, 3, 1, 2)), data_samples=sample)
+        # Only a view: the preprocessor reorders the pixels, on the device.
+        return dict(inputs=_tensor(clip.frames).permute(0, 3, 1, 2), data_samples=sample)
 
 
 def _tensor(array: np.ndarray) -> torch.Tensor:
