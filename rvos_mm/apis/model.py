@@ -39,14 +39,14 @@ def init_model(
         config, recipe = recognise(content, checkpoint)
     else:
         raise ConfigError('Give a config, a checkpoint or both.')
-    config = load_config(config, cfg_options)
-    model = build_part(MODELS, config.model)
+    cfg = load_config(config, cfg_options)
+    model = build_part(MODELS, cfg.model)
     if checkpoint is None or content is None:
         warnings.warn('No checkpoint was given, so the weights are random.', stacklevel=2)
     else:
-        load_checkpoint(model, content, checkpoint, config)
-    model.compile_hot_modules(config.get('compile'))
-    model.cfg, model.recipe = config, recipe
+        load_checkpoint(model, content, checkpoint, cfg)
+    model.compile_hot_modules(cfg.get('compile'))
+    model.cfg, model.recipe = cfg, recipe
     return model.to(device).eval()
 
 

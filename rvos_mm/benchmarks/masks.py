@@ -26,7 +26,9 @@ class Objects(NamedTuple):
     def track(self, object_ids: Sequence[int]) -> np.ndarray:
         """(K, H, W) bool: the union of some objects."""
         chosen = [index for index, id_ in enumerate(self.ids) if id_ in object_ids]
-        return self.masks[chosen[0]] if len(chosen) == 1 else self.masks[chosen].any(axis=0)
+        return (
+            self.masks[chosen[0]] if len(chosen) == 1 else np.logical_or.reduce(self.masks[chosen])
+        )
 
 
 class MaskSource(Protocol):
@@ -45,7 +47,7 @@ def label_map(image: Image.Image, name: object) -> np.ndarray:
 
 def foreground(image: Image.Image, name: object) -> np.ndarray:
     """(H, W) bool: all that is not 0. With an alpha channel it would be unclear what that means."""
-    return np.asarray(image).any(axis=-1) if image.mode == 'RGB' else label_map(image, name) != 0
+    return (np.asarray(image).max(axis=-1) if image.mode == 'RGB' else label_map(image, name)) != 0
 
 
 def label_ids(labels: np.ndarray) -> list[int]:

@@ -13,6 +13,8 @@ from .frames import image_size, listed_images
 from .masks import BinaryMaps, LabelMaps, MaskSource, Outlines
 from .text_files import expecting, read_json
 
+VALID_VIDEOS = 202
+
 
 class Listing(NamedTuple):
     frame_numbers: list[int]
@@ -44,7 +46,7 @@ class RefYouTubeVOS(Benchmark):
 
     FOLDERS = ('ref-youtube-vos', 'refer_youtube_vos')
     PUBLISHED: ClassVar[Mapping[str, Counts]] = {
-        'valid': Counts(202, 834),
+        'valid': Counts(VALID_VIDEOS, 834),
         'train': Counts(3471, 12913),
         'test': Counts(305, 1262),
     }
@@ -54,7 +56,7 @@ class RefYouTubeVOS(Benchmark):
         self.listings = read_meta_expressions(
             self.locate(f'meta_expressions/{self.split}/meta_expressions.json')
         )
-        if self.split != 'valid' or len(self.listings) <= self.PUBLISHED['valid'][0]:
+        if self.split != 'valid' or len(self.listings) <= VALID_VIDEOS:
             return list(self.listings)
         # The published validation file also lists the test videos.
         if test_file := self.optional('meta_expressions/test/meta_expressions.json'):

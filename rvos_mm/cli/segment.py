@@ -1,11 +1,18 @@
 """Segment the objects that sentences describe in your own video."""
 
 import argparse
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from rvos_mm.errors import ConfigError
 
 from .arguments import CHECKPOINT_HELP, add_optional_config, positive
+
+
+class Sentence(NamedTuple):
+    flag: str
+    text: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             flag,
             dest='sentences',
             action='append',
-            type=lambda text, flag=flag: (flag, text),
+            type=partial(Sentence, flag),
             required=flag == '--text',
             metavar='SENTENCE',
             help=meaning,
@@ -53,8 +60,8 @@ def run(args: argparse.Namespace) -> None:
     print(f'The overlay, the masks and results.json are in {args.out}')
 
 
-def _by_object(sentences: list[tuple[str, str]]) -> list[str | list[str]]:
-    if sentences[0][0] == '--also':
+def _by_object(sentences: list[Sentence]) -> list[str | list[str]]:
+    if sentences[0].flag == '--also':
         raise ConfigError('--also must follow the --text of its object.')
     groups: list[list[str]] = []
     for flag, text in sentences:

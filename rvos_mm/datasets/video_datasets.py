@@ -9,7 +9,6 @@ from rvos_mm.registry import DATASETS
 from rvos_mm.structures import covering_windows
 
 from .base import Item, ReferringDataset
-from .clip import visibility
 from .frame_sampling import frames_around
 
 
@@ -52,11 +51,16 @@ class VideoDataset(ReferringDataset):
 
 
 def _windows_with_objects(video: Video, length: int) -> Iterator[Item]:
+    described = {id_ for expression in video.expressions for id_ in expression.object_ids}
     seen: set[int] = set()
-    for window, _ in covering_windows(range(len(video.key_frames)), length):
-        ids, masks, _ = video.read_objects(window)
-        seen.update(ids)
-        present = {id_ for id_, frames in zip(ids, visibility(masks), strict=True) if frames.any()}
+    for window, _borrowed in covering_windows(range(len(video.key_frames)), length):
+        present: set[int] = set()
+        for key in window:
+            ids, masks, _ = video.read_objects([key])
+            seen.update(ids)
+            present.update(id_ for id_, mask in zip(ids, masks, strict=True) if mask.any())
+            if described <= present:  # usually at once, which spares decoding the rest
+                break
         # An expression with no object is right to match nothing, in every window.
         shown = [e for e in video.expressions if not e.object_ids or present & set(e.object_ids)]
         yield dict(expressions=shown, keys=window + [window[-1]] * (length - len(window)))

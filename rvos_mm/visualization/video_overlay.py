@@ -37,7 +37,7 @@ class VideoOverlay:
         corner = pixels[: self.legend.height, : self.legend.width]
         picture = Image.fromarray(corner)
         picture.paste(self.legend, mask=self.legend)
-        corner[:] = picture
+        corner[:] = np.asarray(picture)
         return pixels
 
     def _draw_legend(self, labels: Sequence[str]) -> Image.Image:

@@ -32,6 +32,7 @@ from rvos_mm.cli import run_command
 from rvos_mm.cli.runner_options import add_overrides
 from rvos_mm.config import load_config
 from rvos_mm.datasets import Clip, PackClip
+from rvos_mm.datasets.clip import visibility
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import Expression
 
@@ -141,7 +142,7 @@ def train(config: Config, args: argparse.Namespace) -> None:
     optimizer = build_optim_wrapper(model, config.optim_wrapper)
     frames = random_frames(*args.clip)
     masks, keys = np.stack([frames[..., 0] > 200, frames[..., 0] < 50]), list(range(len(frames)))
-    expressions, visible = [Expression('0', SENTENCES[0], (1,))], masks.any(axis=(2, 3))
+    expressions, visible = [Expression('0', SENTENCES[0], (1,))], visibility(masks)
     clip = Clip('', frames, keys, [], expressions, [1, 2], masks, visible, args.clip[1:])
     batch = pseudo_collate([PackClip()(clip)])
 

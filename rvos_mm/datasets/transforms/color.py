@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 from mmdet.datasets.transforms import PhotoMetricDistortion
 
@@ -29,5 +30,9 @@ class ColorJitterClip(PhotoMetricDistortion):
         return flags
 
     def __call__(self, clip: Clip) -> Clip:
-        bgr = np.stack([self.transform({'img': frame[..., ::-1]})['img'] for frame in clip.frames])
-        return replace(clip, frames=bgr[..., ::-1].clip(0, 255).round().astype(np.uint8))
+        return replace(clip, frames=np.stack([self._distorted(frame) for frame in clip.frames]))
+
+    def _distorted(self, frame: np.ndarray) -> np.ndarray:
+        floats = self.transform({'img': cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)})['img']
+        rounded_and_clipped = cv2.convertScaleAbs(np.maximum(floats, 0))
+        return cv2.cvtColor(rounded_and_clipped, cv2.COLOR_BGR2RGB)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from rvos_mm.datasets.clip import Clip
@@ -28,7 +29,7 @@ class FlipClip:
             return clip
         return replace(
             clip,
-            frames=clip.frames[:, :, ::-1],
+            frames=np.stack([cv2.flip(frame, 1) for frame in clip.frames]),
             masks=clip.masks[..., ::-1],
             void_masks=None if clip.void_masks is None else clip.void_masks[..., ::-1],
             expressions=[

@@ -53,5 +53,9 @@ class ResizeClip:
 
 
 def _nearest(masks: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    as_bytes = torch.from_numpy(masks.astype(np.uint8))
-    return F.interpolate(as_bytes, shape, mode='nearest').numpy().astype(bool)
+    """Pick the pixels that torch would. Which they are depends on its rounding."""
+    rows, columns = (
+        F.interpolate(torch.arange(float(old))[None, None], new)[0, 0].long().numpy()
+        for old, new in zip(masks.shape[-2:], shape, strict=True)
+    )
+    return masks[..., rows, :].take(columns, axis=-1)

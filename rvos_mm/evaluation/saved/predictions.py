@@ -166,7 +166,8 @@ def _index_images(path: Path, images: Sequence[Png], video_ids: Collection[str])
 
 def _index_json(path: Path) -> Predictions:
     """COCO's list of results, or the list that ``rvos-mm test --out`` writes."""
-    predictions, entries = Predictions(path), {}
+    predictions = Predictions(path)
+    entries: dict[Key, Any] = {}
     with expecting(path, 'a list of results, each with image_id, segmentation and score'):
         for record in read_json(path):
             if 'video_id' in record:
@@ -202,7 +203,7 @@ def check_complete(
         key for video in videos for keys in predictions.keys_of(video).values() for key in keys
     }
     extra = [key for key in predictions.entries if key not in needed and key.video not in ignored]
-    problems = {
+    problems: dict[str, Sequence[object]] = {
         'missing': sorted(needed - predictions.entries.keys()),
         'extra': [*extra, *predictions.strays],
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -62,7 +63,7 @@ class CrossModalFPN(nn.Module):
         """Decode ``levels`` (E, K, ·, h, w), finest first, into (E * K, C, h, w) at the finest."""
         above: list[Tensor] = []
         for index in reversed(range(len(self.blocks))):
-            level, block = levels[index], self.blocks[index]
+            level, block = levels[index], cast(_CrossModalBlock, self.blocks[index])
             padding = padding_of(level, padding_mask)
             size = padding.numel() * self.output.in_channels
             by_frame = partial(in_pieces, row_size=size, dim=1, recompute=self.with_cp)
