@@ -109,7 +109,7 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
     }
     log = launch('dist_train', 'configs/neg/neg_r50_ytvos.py', folder='neg', options=options)
     assert '4 sampling points became 16' in log
-    assert '[4/4]' in log  # 16 expressions, in pairs, on two processes
+    assert '[1/1]' in log  # 16 expressions, in pairs, are one batch of 8
 
     launch(
         'dist_test',

@@ -1,6 +1,6 @@
 """From a user's video and sentences to masks."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import accumulate, chain
 from typing import Any
@@ -90,12 +90,13 @@ class RVOSInferencer:
         texts = [texts] if isinstance(texts, str) else list(texts)
         groups = [[text] if isinstance(text, str) else text for text in texts]
         expressions, footage = _expressions(groups), open_footage(video)
-        frames = tqdm(footage, 'Segmenting', footage.length, unit='frame', disable=not progress)
-        with frames:
-            items = (self._prepare(frame.pixels, expressions) for frame in frames)
-            sample = (first := next(items))['data_samples']
-            inputs = (item['inputs'] for item in chain([first], items))
-            found = self.model.track(self._windows(inputs, sample), sample)
+        items = (self._prepare(frame.pixels, expressions) for frame in footage)
+        sample = (first := next(items))['data_samples']
+        inputs = (item['inputs'] for item in chain([first], items))
+        with tqdm(
+            desc='Segmenting', total=footage.length, unit='frame', disable=not progress
+        ) as bar:
+            found = self.model.track(self._windows(inputs, sample, bar.update), sample)
         leaders = accumulate(map(len, groups[:-1]), initial=0)
         return [
             Segmentation(
@@ -114,13 +115,14 @@ class RVOSInferencer:
         return self._pipeline(clip)
 
     def _windows(
-        self, frames: Iterable[Tensor], sample: RVOSDataSample
+        self, frames: Iterable[Tensor], sample: RVOSDataSample, count_done: Callable[[int], object]
     ) -> Iterator[tuple[Tensor, list[int]]]:
         options = self.model.test_cfg
         for window, borrowed in covering_windows(frames, options.window, options.fill_last_window):
             batch = dict(inputs=[torch.cat(window)], data_samples=[sample])
             (normalised,) = self.model.data_preprocessor(batch)['inputs']
             yield normalised, list(range(borrowed, len(window)))
+            count_done(len(window) - borrowed)
 
 
 def _expressions(groups: Sequence[Sequence[str]]) -> list[Expression]:

@@ -1,10 +1,11 @@
 """``mmaction.models`` cannot be imported as mmaction2 1.2.0 was released.
 
 Its wheel lacks the DRN localizer, and its multimodal models import names that transformers 5
-removed.
+removed. Its Swin also makes torch warn of a default that has not changed.
 """
 
 import sys
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
@@ -25,5 +26,6 @@ def repair() -> None:
         placeholder = ModuleType(DRN_MODULE)
         vars(placeholder).update(DRN=DRN)
         sys.modules[DRN_MODULE] = placeholder
+    warnings.filterwarnings('ignore', 'torch.meshgrid: in an upcoming release')
     if int(version('transformers').partition('.')[0]) >= 5:
         dependency.WITH_MULTIMODAL = False

@@ -32,10 +32,10 @@ class StepSampler(Sampler[list[SeededIndex]]):
 
     def __init__(self, sampler: Any, total: int, drop_last: bool) -> None:
         self.sampler = sampler
-        self.total = total
         self.rank, self.world_size = get_dist_info()
         self.num_items = len(sampler) * self.world_size
-        self.smallest_step = total if drop_last else self.world_size  # every rank needs an item
+        self.total = min(total, self.num_items)
+        self.smallest_step = self.total if drop_last else self.world_size  # an item for each rank
         self.seed = self.epoch = self.skip = 0
 
     def __len__(self) -> int:

@@ -39,11 +39,6 @@ class WholeBatchTrainLoop(EpochBasedTrainLoop):
         self.clips_per_pass: int = plain.batch_size
         total = _total_batch(runner, plain.batch_size)
         self.steps = StepSampler(plain.sampler, total, plain.drop_last)
-        if len(self.steps) == 0:
-            raise ConfigError(
-                f'The {self.steps.num_items} training items do not fill a batch of {total}. Lower '
-                'auto_scale_lr.base_batch_size, or set train_dataloader.drop_last=False.'
-            )
         loader = DataLoader(
             SeededDataset(plain.dataset),
             batch_sampler=self.steps,
