@@ -53,9 +53,8 @@ class DAVISMetric(SampleMetric):
 
     def _score_alone(self, sample: Sample, objects: Objects, index: int) -> ObjectScores:
         true = objects.track(sample['expressions'][index].object_ids)
-        return score_objects([predicted_track(sample, index)], [true], objects.void, self.protocol)[
-            0
-        ]
+        predicted = predicted_track(sample, index)
+        return score_objects([predicted], [true], objects.void, self.protocol)[0]
 
     def summarise(self, reduced: Sequence[ScoresByAnnotator]) -> dict[str, float]:
         sets: ScoresByAnnotator = defaultdict(list)
