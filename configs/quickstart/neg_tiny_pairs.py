@@ -21,4 +21,4 @@ test_dataloader = dict(dataset=dict(groups=dict(size=2)))
 
 train_cfg = dict(max_epochs=1)
 param_scheduler = [dict(type='CosineAnnealingLR', by_epoch=True, convert_to_iter_based=True)]
-optim_wrapper = dict(optimizer=dict(lr=1e-3))
+optim_wrapper = dict(optimizer=dict(lr=5e-4))

@@ -63,7 +63,8 @@ param_scheduler = [
 optim_wrapper = dict(
     _delete_=True,
     type='OptimWrapper',
-    optimizer=dict(type='AdamW', lr=2e-3, weight_decay=1e-4, fused=True),
+    # At 2e-3 the model may ignore the text until the rate has fallen.
+    optimizer=dict(type='AdamW', lr=7e-4, weight_decay=1e-4, fused=True),
     constructor='GroupingConstructor',
     # Only these tables tell Video Swin's frames apart, so motion is learnt as fast as they are.
     paramwise_cfg=dict(custom_keys=dict(relative_position_bias_table=dict(lr_mult=30))),

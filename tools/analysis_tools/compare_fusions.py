@@ -7,6 +7,7 @@ J&F on unseen videos by training step. A second call goes on where the first one
 import argparse
 import json
 import shutil
+from copy import deepcopy
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -94,7 +95,8 @@ def train_backbone(config: Config) -> dict[str, torch.Tensor]:
     classifier = nn.Sequential(
         nn.LayerNorm(channels), nn.Linear(channels, len(COLORS) + len(MOTIONS))
     )
-    optimizer = build_optim_wrapper(nn.ModuleList([backbone, classifier]), config.optim_wrapper)
+    (settings := deepcopy(config.optim_wrapper)).optimizer.lr = 2e-3
+    optimizer = build_optim_wrapper(nn.ModuleList([backbone, classifier]), settings)
     preprocessor = build_part(MODELS, config.model.data_preprocessor)
     classes: dict[str, int] = {}
     for batch in Runner.build_dataloader(config.train_dataloader, seed=0):
