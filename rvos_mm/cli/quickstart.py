@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
     summary = dict(
         mean_iou=own['a2d/mean_iou'],
-        mean_iou_other_sentence=other['a2d/mean_iou'],
+        mean_iou_other_sentence=other['a2d/mean_iou (exchanged texts)'],
         mAP=own['a2d/mAP'],
         seconds=round(time.monotonic() - start),
     )
