@@ -60,6 +60,6 @@ def run(args: argparse.Namespace) -> None:
 if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('checkpoint')
-    parser.add_argument('--frames', type=int, nargs='+', default=[120, 800])
+    parser.add_argument('--frames', type=int, nargs='+', default=[120, 600])
     parser.add_argument('--videos', type=int, default=20)
     run_command(run, parser.parse_args())
