@@ -36,10 +36,15 @@ def j_and_f(
 def _boundary(mask: np.ndarray, row_length: int) -> np.ndarray:
     """Sorted flat positions of the pixels unlike their right, lower or lower-right neighbour."""
     height, width = mask.shape
-    boundary = np.zeros((height, row_length), dtype=bool)
-    boundary[:, : width - 1] = mask[:, :-1] != mask[:, 1:]
-    boundary[:-1, :width] |= mask[:-1] != mask[1:]
-    boundary[:-1, : width - 1] |= mask[:-1, :-1] != mask[1:, 1:]
+    # With the last row and column repeated, each neighbour is one shift of the flat array.
+    padded = np.zeros((height + 2, row_length), dtype=bool)
+    padded[:height, :width], padded[:height, width] = mask, mask[:, -1]
+    padded[height] = padded[height - 1]
+    flat, size = padded.ravel(), height * row_length
+    boundary = flat[:size] != flat[1 : size + 1]
+    for shift in (row_length, row_length + 1):
+        boundary |= flat[:size] != flat[shift : size + shift]
+    boundary.reshape(height, row_length)[:, width:] = False
     return np.flatnonzero(boundary)
 
 
@@ -60,8 +65,8 @@ def _share_within(points: np.ndarray, others: np.ndarray, radius: int, row_lengt
 
 @cache
 def _disc(radius: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """A disc's rows (n, 1) with their half widths; first three that settle most points."""
-    first = sorted({-radius // 2, 0, radius // 2})
-    rest = [row for row in range(-radius, radius + 1) if row not in first]
-    rows = [np.array(each, dtype=int)[:, None] for each in (first, rest)]
+    """A disc's rows (n, 1) with their half widths, in passes; the first settle most points."""
+    sparse = sorted({-radius * 3 // 4, radius * 3 // 4} - {0})
+    rest = [row for row in range(-radius, radius + 1) if row not in (0, *sparse)]
+    rows = [np.array(each, dtype=int)[:, None] for each in ([0], sparse, rest)]
     return [(each, np.sqrt(radius**2 - each**2).astype(int)) for each in rows]
