@@ -9,10 +9,10 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from scipy.io import savemat
 
-from rvos_mm.benchmarks.a2d import A2Dre
-from rvos_mm.benchmarks.davis import TEXT_FILES
 from rvos_mm.datasets.ambiguous_shapes import write_ambiguous_shapes
 from rvos_mm.datasets.moving_shapes import write_moving_shapes
+from rvos_mm.readers.a2d import A2Dre
+from rvos_mm.readers.davis import TEXT_FILES
 
 
 def write_all(root):

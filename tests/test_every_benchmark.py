@@ -5,11 +5,11 @@ import json
 import pytest
 from mmengine.runner import Runner
 
-from rvos_mm.benchmarks import BENCHMARKS
 from rvos_mm.cli import main
 from rvos_mm.config import load_config
 from rvos_mm.engine import RVOSRunner
 from rvos_mm.evaluation.metrics import DumpPredictions
+from rvos_mm.readers import BENCHMARKS
 from tests.helpers import losses_of
 
 MODELS = ['mttr_swin-t', 'ftea_swin-t', 'referformer_video-swin-t', 'neg_video-swin-t']

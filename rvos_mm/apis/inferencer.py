@@ -14,12 +14,12 @@ from tqdm import tqdm
 
 from rvos_mm.datasets import Clip
 from rvos_mm.errors import CheckpointError, ConfigError, DataError
+from rvos_mm.masks.tracks import MaskTrack, Segmentation
 from rvos_mm.registry import TRANSFORMS, build_part
 from rvos_mm.structures import Expression, RVOSDataSample, covering_windows
 from rvos_mm.video import Footage, VideoLike, open_footage
 
 from .model import File, init_model
-from .results import MaskTrack, Segmentation
 
 MAX_TEXTS = 64
 WINDOW = 40  # it holds a Ref-YouTube-VOS video whole, and Video Swin's 8 frames divide it

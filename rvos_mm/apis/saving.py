@@ -13,11 +13,10 @@ from tqdm import tqdm
 
 from rvos_mm.errors import DataError, OutputError
 from rvos_mm.files import as_file_name
+from rvos_mm.masks.tracks import Segmentation
 from rvos_mm.video import Footage, VideoLike, open_footage, write_mp4
 from rvos_mm.video.footage import Frame
 from rvos_mm.visualization.video_overlay import VideoOverlay
-
-from .results import Segmentation
 
 FORMAT_VERSION = 1
 SUMMARY = 'results.json'

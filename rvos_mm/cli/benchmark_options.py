@@ -9,7 +9,7 @@ from rvos_mm.errors import check_choice
 from .arguments import positive
 
 if TYPE_CHECKING:
-    from rvos_mm.benchmarks import Benchmark
+    from rvos_mm.readers import Benchmark
 
 
 def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
 
 
 def open_benchmark(args: argparse.Namespace) -> 'Benchmark':
-    from rvos_mm.benchmarks import BENCHMARKS
+    from rvos_mm.readers import BENCHMARKS
 
     check_choice('dataset', args.dataset, tuple(BENCHMARKS))
     return BENCHMARKS[args.dataset](args.data_root, args.split, args.videos)

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rvos_mm.benchmarks.checking import check_benchmark
+    from rvos_mm.readers.checking import check_benchmark
 
     benchmark = open_benchmark(args)
     findings = check_benchmark(benchmark, args.decode, args.workers)

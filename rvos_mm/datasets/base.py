@@ -8,12 +8,12 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
-from rvos_mm.benchmarks import Benchmark, Video
-from rvos_mm.benchmarks.frames import check_size
-from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.errors import ConfigError, DataError
 from rvos_mm.expressions import Expression, by_annotator
+from rvos_mm.masks.sources import Objects
+from rvos_mm.readers import Benchmark, Video
 from rvos_mm.registry import TRANSFORMS, build_part
+from rvos_mm.video.frames import check_size
 
 from .clip import Clip, visibility
 from .grouping import ExpressionGrouper
@@ -125,6 +125,7 @@ class ReferringDataset(BaseDataset, ABC):
             ori_shape=size,
             void_masks=objects.void,
             notes=dict(
+                video=video.part(keys, item['expressions']),
                 annotated=video.masks is not None,
                 caveats=self.caveats,
                 unsupervised=second.read(keys) if second else None,

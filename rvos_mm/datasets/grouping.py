@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from rvos_mm.benchmarks.text_files import expecting, read_json
 from rvos_mm.errors import DataError
+from rvos_mm.readers.text_files import expecting, read_json
 from rvos_mm.structures import Expression
 
 # Ref-YouTube-VOS validation videos in which consecutive pairs name different objects.

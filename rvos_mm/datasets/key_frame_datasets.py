@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from rvos_mm.benchmarks import Video, a2d, jhmdb, refcoco
 from rvos_mm.errors import DataError, check_choice
+from rvos_mm.readers import Video, a2d, jhmdb, refcoco
 from rvos_mm.registry import DATASETS
 
 from .base import Item, ReferringDataset

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from rvos_mm.benchmarks import Video, custom, davis, youtube_vos
 from rvos_mm.errors import check_choice
+from rvos_mm.readers import Video, custom, davis, youtube_vos
 from rvos_mm.registry import DATASETS
 from rvos_mm.structures import covering_windows
 

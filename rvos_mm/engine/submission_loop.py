@@ -16,12 +16,12 @@ from mmengine.runner.amp import autocast
 from PIL import Image
 from torch.utils.data import DataLoader
 
-from rvos_mm.benchmarks import Video
 from rvos_mm.checkpoints.own_format import config_as_data
 from rvos_mm.checkpoints.published import weights_digest
 from rvos_mm.errors import ConfigError, DataError
 from rvos_mm.evaluation.metrics.sample_masks import predicted_track
 from rvos_mm.evaluation.saved import check_complete, open_predictions
+from rvos_mm.readers import Video
 from rvos_mm.registry import LOOPS
 from rvos_mm.structures import RVOSDataSample
 

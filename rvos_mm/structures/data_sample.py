@@ -3,8 +3,8 @@
 from mmengine.structures import BaseDataElement, InstanceData
 from torch import Tensor
 
-from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import Objects
 
 
 class RVOSDataSample(BaseDataElement):

@@ -13,8 +13,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import ImageOps
 
-from rvos_mm.benchmarks.frames import VideoFile, check_size, load_image, upright_pixels
 from rvos_mm.errors import DataError
+from rvos_mm.video.frames import VideoFile, check_size, load_image, upright_pixels
 
 MAX_FRAMES = 500_000
 MAX_SIDE = 8192

@@ -12,7 +12,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
-from rvos_mm.benchmarks.frames import VideoFile
+from rvos_mm.video.frames import VideoFile
 
 from .footage import Frame
 

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from torch.utils.data import DataLoader
 
-from rvos_mm.benchmarks.a2d import A2Dre, A2DSentences, H5Masks
-from rvos_mm.benchmarks.frames import VideoFile
 from rvos_mm.datasets import A2DSentencesDataset
 from rvos_mm.datasets.moving_shapes import COLORS, write_moving_shapes
 from rvos_mm.errors import DataError
+from rvos_mm.readers.a2d import A2Dre, A2DSentences, H5Masks
+from rvos_mm.video.frames import VideoFile
 
 TABLE = 'text_annotations/a2d_annotation.txt'
 MASKS = 'text_annotations/a2d_annotation_with_instances'

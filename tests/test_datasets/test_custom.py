@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rvos_mm.benchmarks.frames import VideoFile
 from rvos_mm.cli import main
 from rvos_mm.datasets import CustomVideosDataset
 from rvos_mm.errors import DataError
+from rvos_mm.video.frames import VideoFile
 from tests.helpers import damage
 
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rvos_mm.benchmarks.davis import RefDAVIS17
-from rvos_mm.benchmarks.masks import BinaryMaps, LabelMaps
 from rvos_mm.datasets import RefDAVIS17Dataset
 from rvos_mm.errors import DataError
+from rvos_mm.masks.sources import BinaryMaps, LabelMaps
+from rvos_mm.readers.davis import RefDAVIS17
 from tests.helpers import damage
 
 FRAMES, MASKS = 'DAVIS/JPEGImages/480p/dogs-jump', 'DAVIS/Annotations/480p/dogs-jump'

@@ -9,12 +9,12 @@ from mmengine.registry import init_default_scope
 from mmengine.runner import Runner, set_random_seed
 from PIL import Image
 
-from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.cli import run_command
 from rvos_mm.cli.runner_options import add_overrides
 from rvos_mm.config import load_config
 from rvos_mm.engine.overlay_hook import item_name
 from rvos_mm.errors import ConfigError
+from rvos_mm.masks.sources import Objects
 from rvos_mm.structures import RVOSDataSample
 from rvos_mm.visualization import draw_panel, tile
 from rvos_mm.visualization.panels import spread

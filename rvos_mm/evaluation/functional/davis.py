@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rvos_mm.benchmarks.masks import Objects
+from rvos_mm.masks.sources import Objects
 
 from .jf import j_and_f
 

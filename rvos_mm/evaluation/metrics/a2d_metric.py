@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from rvos_mm.benchmarks.single_frames import image_id
 from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores, candidate_overlaps
+from rvos_mm.readers.single_frames import image_id
 from rvos_mm.registry import METRICS
 
 from .base import SampleMetric

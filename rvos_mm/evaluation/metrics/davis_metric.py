@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.errors import check_choice
 from rvos_mm.evaluation.functional import (
     DAVISProtocol,
@@ -14,6 +13,7 @@ from rvos_mm.evaluation.functional import (
     score_objects,
 )
 from rvos_mm.expressions import by_annotator
+from rvos_mm.masks.sources import Objects
 from rvos_mm.registry import METRICS
 
 from .base import SampleMetric

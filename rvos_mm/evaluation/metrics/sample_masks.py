@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from rvos_mm.benchmarks.masks import Objects
 from rvos_mm.errors import ConfigError
+from rvos_mm.masks.sources import Objects
 from rvos_mm.structures import Expression
 
 Sample = dict[str, Any]

@@ -15,12 +15,12 @@ import numpy as np
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from rvos_mm.benchmarks import Video
-from rvos_mm.benchmarks.frames import Size, check_size, frame_number, load_image
-from rvos_mm.benchmarks.masks import as_rle, foreground, label_map
-from rvos_mm.benchmarks.single_frames import parse_image_id
-from rvos_mm.benchmarks.text_files import expecting, read_json
 from rvos_mm.errors import DataError
+from rvos_mm.masks.sources import as_rle, foreground, label_map
+from rvos_mm.readers import Video
+from rvos_mm.readers.single_frames import parse_image_id
+from rvos_mm.readers.text_files import expecting, read_json
+from rvos_mm.video.frames import Size, check_size, frame_number, load_image
 
 ANNOTATOR_FOLDER = re.compile(r'anno_\d+', re.IGNORECASE)
 

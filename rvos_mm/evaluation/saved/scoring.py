@@ -11,9 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from rvos_mm.benchmarks import Benchmark, Video
-from rvos_mm.benchmarks.masks import VOID, Objects, label_ids
-from rvos_mm.benchmarks.single_frames import SINGLE_FRAME_PROTOCOLS, image_id
 from rvos_mm.errors import DataError
 from rvos_mm.evaluation.functional import (
     CandidateOverlaps,
@@ -25,6 +22,9 @@ from rvos_mm.evaluation.functional import (
     score_objects,
 )
 from rvos_mm.expressions import by_annotator
+from rvos_mm.masks.sources import VOID, Objects, label_ids
+from rvos_mm.readers import Benchmark, Video
+from rvos_mm.readers.single_frames import SINGLE_FRAME_PROTOCOLS, image_id
 
 from .predictions import Predictions, check_complete, open_predictions
 

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NoReturn
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import Outlines
+from rvos_mm.video.frames import ImageFiles
 
 from .base import Benchmark, Counts, Video
-from .frames import ImageFiles
-from .masks import Outlines
 from .single_frames import SINGLE_FRAME_PROTOCOLS
 from .text_files import expecting, read_json
 

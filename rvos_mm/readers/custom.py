@@ -7,10 +7,10 @@ from typing import ClassVar
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import LabelMaps
+from rvos_mm.video.frames import ImageFiles, VideoFile, listed_images, numbered_images
 
 from .base import Benchmark, Counts, Video, stems
-from .frames import ImageFiles, VideoFile, listed_images, numbered_images
-from .masks import LabelMaps
 from .text_files import read_table, whole_number
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from rvos_mm.errors import DataError, check_choice
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import Objects
+from rvos_mm.video.frames import ImageFiles, VideoFile, listed_images, numbered_images
 
 from .base import Counts, Video
-from .frames import ImageFiles, VideoFile, listed_images, numbered_images
-from .masks import Objects
 from .single_frames import SingleFrameBenchmark
 from .text_files import SEPARATOR, read_lines, read_table, split_cells, whole_number
 

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import BinaryMaps, LabelMaps, MaskSource, Outlines
+from rvos_mm.video.frames import image_size, listed_images
 
 from .base import Benchmark, Counts, Video, whole_video
-from .frames import image_size, listed_images
-from .masks import BinaryMaps, LabelMaps, MaskSource, Outlines
 from .text_files import expecting, read_json
 
 VALID_VIDEOS = 202

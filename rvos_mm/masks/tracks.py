@@ -1,6 +1,6 @@
-"""What the inferencer returns."""
+"""Predicted masks: what post-processors change, and what the inferencer returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +39,12 @@ class MaskTrack:
         return np.asarray(self[:], dtype)
 
 
+def best_track(scores: Any, candidates: Sequence[Sequence[dict[str, Any]]]) -> MaskTrack:
+    """The candidate with the best mean of ``scores`` (K, n), from RLEs by frame and candidate."""
+    best = int(np.asarray(scores).mean(axis=0).argmax())
+    return MaskTrack([rles[best] for rles in candidates])
+
+
 @dataclass(frozen=True)
 class Segmentation:
     """One object in a video of T frames.
@@ -47,11 +53,13 @@ class Segmentation:
         text: The expression, or the several, that it was asked for by.
         masks: At the video's size.
         frame_scores: (T,) the model's probability that the object is the one meant, and is visible.
+        notes: What each post-processor says it did to the masks, as plain data under its name.
     """
 
     text: str | list[str]
     masks: MaskTrack
     frame_scores: np.ndarray = field(repr=False)
+    notes: dict[str, Any] = field(default_factory=dict)
 
     @property
     def score(self) -> float:

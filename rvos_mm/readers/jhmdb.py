@@ -14,10 +14,10 @@ from scipy.io.matlab import MatReadError
 
 from rvos_mm.errors import DataError, check_choice
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import Objects
+from rvos_mm.video.frames import ImageFiles, listed_images
 
 from .base import Counts, Video
-from .frames import ImageFiles, listed_images
-from .masks import Objects
 from .single_frames import SingleFrameBenchmark
 from .text_files import expecting, read_json, read_table
 

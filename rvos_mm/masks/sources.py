@@ -10,8 +10,7 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from rvos_mm.errors import DataError
-
-from .frames import Size, check_size, load_image, stack_images
+from rvos_mm.video.frames import Size, check_size, load_image, stack_images
 
 VOID = 255
 
@@ -34,6 +33,20 @@ class Objects(NamedTuple):
 class MaskSource(Protocol):
     def read(self, keys: Sequence[int]) -> Objects:
         """The objects on the key frames ``keys``. Those that none of them shows may be left out."""
+
+
+@dataclass(frozen=True)
+class SomeFrames:
+    """The key frames ``keys`` of another source."""
+
+    source: MaskSource
+    keys: Sequence[int]
+
+    def __str__(self) -> str:
+        return str(self.source)
+
+    def read(self, keys: Sequence[int]) -> Objects:
+        return self.source.read([self.keys[key] for key in keys])
 
 
 def label_map(image: Image.Image, name: object) -> np.ndarray:

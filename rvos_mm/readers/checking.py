@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from rvos_mm.errors import DataError
+from rvos_mm.masks.sources import LabelMaps
+from rvos_mm.video.frames import ImageFiles, Size, check_size, image_size
 
 from .base import Benchmark, Counts, Video
-from .frames import ImageFiles, Size, check_size, image_size
-from .masks import LabelMaps
 
 FRAMES_AT_ONCE = 16
 

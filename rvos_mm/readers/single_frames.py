@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import Outlines
 
 from .base import Benchmark, Video
-from .masks import Outlines
 from .text_files import expecting, read_json
 
 SINGLE_FRAME_PROTOCOLS = ('all-queries',)

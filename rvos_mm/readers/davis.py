@@ -8,10 +8,10 @@ from typing import ClassVar
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.sources import BinaryMaps, LabelMaps
+from rvos_mm.video.frames import listed_images, numbered_images
 
 from .base import Benchmark, Counts, Video, whole_video
-from .frames import listed_images, numbered_images
-from .masks import BinaryMaps, LabelMaps
 from .text_files import read_lines
 from .youtube_vos import read_meta_expressions
 

@@ -1,0 +1,1 @@
+"""True and predicted masks, in their stored forms. Nothing here imports torch."""
