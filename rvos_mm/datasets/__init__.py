@@ -14,6 +14,7 @@ from .key_frame_datasets import (
     RefCOCOgDataset,
     RefCOCOPlusDataset,
 )
+from .pipeline import ClipPipeline
 from .transforms import (
     ColorJitterClip,
     CropClip,
@@ -36,6 +37,7 @@ __all__ = [
     'A2DSentencesDataset',
     'A2DreDataset',
     'Clip',
+    'ClipPipeline',
     'ColorJitterClip',
     'CropClip',
     'CustomVideosDataset',

@@ -16,6 +16,8 @@ class PackClip:
     """Split a clip into ``inputs``, (T, 3, height, width) uint8, and its ``data_samples``."""
 
     def __call__(self, clip: Clip) -> dict[str, Any]:
+        notes = dict(clip.notes)
+        video = notes.pop('video', None)
         sample = RVOSDataSample(
             metainfo=dict(
                 video_id=clip.video_id,
@@ -24,12 +26,14 @@ class PackClip:
                 expressions=clip.expressions,
                 ori_shape=clip.ori_shape,
                 img_shape=clip.frames.shape[1:3],
-                **clip.notes,
+                **notes,
             ),
             gt_instances=InstanceData(
                 ids=clip.object_ids, masks=_tensor(clip.masks), visible=_tensor(clip.visible)
             ),
         )
+        if video is not None:
+            sample.video = video  # not as metainfo, which mmengine would copy with its masks
         if clip.void_masks is not None:
             sample.void_masks = _tensor(clip.void_masks)
         # Only a view: the preprocessor reorders the pixels, on the device.
