@@ -22,6 +22,7 @@ class Video:
         masks: None where they are not public.
         unsupervised_masks: DAVIS' second annotation.
         objects_may_be_absent: Whether a described object may be on none of the frames.
+        is_excerpt: Whether these are only some of the video's key frames.
     """
 
     id: str
@@ -32,6 +33,7 @@ class Video:
     masks: MaskSource | None
     unsupervised_masks: MaskSource | None = None
     objects_may_be_absent: bool = False
+    is_excerpt: bool = False
 
     def __post_init__(self) -> None:
         ids = [each.id for each in self.expressions]
@@ -43,7 +45,7 @@ class Video:
 
     def check_described_objects(self, found_ids: Sequence[int]) -> None:
         """Refuse an expression whose object is on none of the frames."""
-        if self.objects_may_be_absent and found_ids:
+        if self.is_excerpt or (self.objects_may_be_absent and found_ids):
             return
         for expression in self.expressions:
             if absent := set(expression.object_ids) - set(found_ids):
@@ -53,12 +55,17 @@ class Video:
                     "hold its object's id; 255 means unlabelled."
                 )
 
-    def read_objects(self, keys: Sequence[int]) -> Objects:
+    @property
+    def true_masks(self) -> MaskSource:
+        """``masks``, for a use that cannot do without them."""
         if self.masks is None:
             raise DataError(
                 f'Video {self.id} has no true masks, so it cannot be trained on or scored.'
             )
-        return self.masks.read(keys)
+        return self.masks
+
+    def read_objects(self, keys: Sequence[int]) -> Objects:
+        return self.true_masks.read(keys)
 
     def part(self, keys: Sequence[int], expressions: Sequence[Expression]) -> 'Video':
         """The same video with only the key frames ``keys``, and these expressions."""
@@ -74,4 +81,5 @@ class Video:
             expressions=expressions,
             masks=masks,
             unsupervised_masks=unsupervised_masks,
+            is_excerpt=self.is_excerpt or not whole,
         )

@@ -1,16 +1,19 @@
 """Where a video's true masks come from. Each source reads some of the video's key frames."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 from pycocotools import mask as coco_mask
 
 from rvos_mm.errors import DataError
-from rvos_mm.video.frames import Size, check_size, load_image, stack_images
+from rvos_mm.video.frames import check_size, load_image
+
+from .frame_masks import FrameMasks, LabelMap, SeparateMasks, Size
 
 VOID = 255
 
@@ -30,13 +33,37 @@ class Objects(NamedTuple):
         )
 
 
-class MaskSource(Protocol):
+class MaskSource(ABC):
+    """The true masks of a video's key frames, which are not read until they are asked for."""
+
+    @abstractmethod
+    def frame(self, key: int) -> FrameMasks:
+        """The objects on one key frame."""
+
+    def name_of(self, key: int) -> str:
+        """The file that holds a key frame's masks."""
+        return str(self)
+
     def read(self, keys: Sequence[int]) -> Objects:
         """The objects on the key frames ``keys``. Those that none of them shows may be left out."""
+        frames = [self.frame(key) for key in keys]
+        ids, size = sorted({id_ for frame in frames for id_ in frame.ids}), frames[0].size
+        masks = np.zeros((len(ids), len(keys), *size), dtype=bool)
+        for place, (key, frame) in enumerate(zip(keys, frames, strict=True)):
+            if frame.size != size:
+                check_size(self.name_of(key), frame.size, self.name_of(keys[0]), size)
+            for id_ in frame.ids:
+                masks[ids.index(id_), place] = frame.mask([id_])
+        if all(frame.void is None for frame in frames):
+            return Objects(ids, masks)
+        nothing = np.zeros(size, dtype=bool)
+        return Objects(
+            ids, masks, np.stack([nothing if f.void is None else f.void for f in frames])
+        )
 
 
 @dataclass(frozen=True)
-class SomeFrames:
+class SomeFrames(MaskSource):
     """The key frames ``keys`` of another source."""
 
     source: MaskSource
@@ -45,8 +72,11 @@ class SomeFrames:
     def __str__(self) -> str:
         return str(self.source)
 
-    def read(self, keys: Sequence[int]) -> Objects:
-        return self.source.read([self.keys[key] for key in keys])
+    def frame(self, key: int) -> FrameMasks:
+        return self.source.frame(self.keys[key])
+
+    def name_of(self, key: int) -> str:
+        return self.source.name_of(self.keys[key])
 
 
 def label_map(image: Image.Image, name: object) -> np.ndarray:
@@ -63,15 +93,8 @@ def foreground(image: Image.Image, name: object) -> np.ndarray:
     return (np.asarray(image).max(axis=-1) if image.mode == 'RGB' else label_map(image, name)) != 0
 
 
-def label_ids(labels: np.ndarray) -> list[int]:
-    """The values in a label map other than 0."""
-    # Every value starts a run somewhere, and there are few runs.
-    flat = labels.ravel()
-    return sorted({int(flat[0]), *np.unique(flat[1:][flat[1:] != flat[:-1]]).tolist()} - {0})
-
-
 @dataclass(frozen=True)
-class LabelMaps:
+class LabelMaps(MaskSource):
     """One image per frame, whose values are object ids. ``white`` is the id of 255; None: void."""
 
     paths: Sequence[str]
@@ -80,19 +103,18 @@ class LabelMaps:
     def __str__(self) -> str:
         return str(Path(self.paths[0]).parent)
 
-    def read(self, keys: Sequence[int]) -> Objects:
-        paths = [self.paths[key] for key in keys]
-        labels = stack_images([label_map(load_image(path), path) for path in paths], paths)
-        if self.white is not None:
-            labels = np.where(labels == VOID, self.white, labels)
-        values = label_ids(labels)
-        ids = [value for value in values if value != VOID or self.white == VOID]
-        masks = labels == np.array(ids, dtype=labels.dtype)[:, None, None, None]
-        return Objects(ids, masks, labels == VOID if ids != values else None)
+    def frame(self, key: int) -> LabelMap:
+        labels = label_map(load_image(self.paths[key]), self.paths[key])
+        if self.white is None:
+            return LabelMap(labels, VOID)
+        return LabelMap(np.where(labels == VOID, self.white, labels))
+
+    def name_of(self, key: int) -> str:
+        return self.paths[key]
 
 
 @dataclass(frozen=True)
-class BinaryMaps:
+class BinaryMaps(MaskSource):
     """One image per object and frame."""
 
     paths: Mapping[int, Sequence[str]]
@@ -100,14 +122,25 @@ class BinaryMaps:
     def __str__(self) -> str:
         return str(Path(next(iter(self.paths.values()))[0]).parent)
 
-    def read(self, keys: Sequence[int]) -> Objects:
-        paths = [track[key] for track in self.paths.values() for key in keys]
-        masks = stack_images([foreground(load_image(path), path) for path in paths], paths)
-        return Objects(list(self.paths), masks.reshape(-1, len(keys), *masks.shape[1:]))
+    def frame(self, key: int) -> SeparateMasks:
+        first_path = self.name_of(key)
+        first = foreground(load_image(first_path), first_path)
+
+        def read(id_: int) -> np.ndarray:
+            if (path := self.paths[id_][key]) == first_path:
+                return first
+            mask = foreground(load_image(path), path)
+            check_size(path, mask.shape, first_path, first.shape)
+            return mask
+
+        return SeparateMasks((first.shape[0], first.shape[1]), list(self.paths), read)
+
+    def name_of(self, key: int) -> str:
+        return next(iter(self.paths.values()))[key]
 
 
 @dataclass(frozen=True)
-class Outlines:
+class Outlines(MaskSource):
     """For each object and frame COCO's polygons or RLE, or None where the object is absent."""
 
     tracks: Mapping[int, Sequence[Any]]
@@ -117,15 +150,13 @@ class Outlines:
     def __str__(self) -> str:
         return self.name
 
-    def read(self, keys: Sequence[int]) -> Objects:
-        masks = np.zeros((len(self.tracks), len(keys), *self.size), dtype=bool)
-        for (id_, outlines), track in zip(self.tracks.items(), masks, strict=True):
-            for key, mask in zip(keys, track, strict=True):
-                if outlines[key]:
-                    mask[:] = coco_mask.decode(
-                        as_rle(outlines[key], self.size, f'{self}, object {id_},')
-                    )
-        return Objects(list(self.tracks), masks)
+    def frame(self, key: int) -> SeparateMasks:
+        def read(id_: int) -> np.ndarray:
+            if not (outline := self.tracks[id_][key]):
+                return np.zeros(self.size, dtype=bool)
+            return coco_mask.decode(as_rle(outline, self.size, f'{self}, object {id_},')).view(bool)
+
+        return SeparateMasks(self.size, list(self.tracks), read)
 
 
 def as_rle(outline: Any, size: Size, name: str) -> dict[str, Any]:

@@ -12,7 +12,8 @@ import numpy as np
 
 from rvos_mm.errors import DataError, check_choice
 from rvos_mm.expressions import Expression
-from rvos_mm.masks.sources import Objects
+from rvos_mm.masks.frame_masks import SeparateMasks
+from rvos_mm.masks.sources import MaskSource, Objects
 from rvos_mm.video.frames import ImageFiles, VideoFile, listed_images, numbered_images
 
 from .base import Counts, Video
@@ -134,7 +135,7 @@ def collect_expressions(rows: Iterator[tuple[str, list[str]]]) -> dict[str, list
 
 
 @dataclass(frozen=True)
-class H5Masks:
+class H5Masks(MaskSource):
     """The objects on one frame."""
 
     path: str
@@ -145,6 +146,10 @@ class H5Masks:
     def listed_ids(self) -> list[int]:
         with self._open() as file:
             return np.ravel(file['instance'][()]).astype(int).tolist()
+
+    def frame(self, key: int) -> SeparateMasks:
+        ids, masks, _ = self.read([key])
+        return SeparateMasks(masks.shape[2:], ids, lambda id_: masks[ids.index(id_), 0])
 
     def read(self, keys: Sequence[int]) -> Objects:
         with self._open() as file:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,8 @@ from scipy.io.matlab import MatReadError
 
 from rvos_mm.errors import DataError, check_choice
 from rvos_mm.expressions import Expression
-from rvos_mm.masks.sources import Objects
+from rvos_mm.masks.frame_masks import SeparateMasks
+from rvos_mm.masks.sources import MaskSource
 from rvos_mm.video.frames import ImageFiles, listed_images
 
 from .base import Counts, Video
@@ -75,7 +76,7 @@ class JHMDBSentences(SingleFrameBenchmark):
 
 
 @dataclass(frozen=True)
-class PuppetMask:
+class PuppetMask(MaskSource):
     """The one person on one frame."""
 
     path: str
@@ -84,11 +85,11 @@ class PuppetMask:
     def __str__(self) -> str:
         return self.path
 
-    def read(self, keys: Sequence[int]) -> Objects:
+    def frame(self, key: int) -> SeparateMasks:
         with _reading(self.path):
             stored = loadmat(self.path)['part_mask']
         mask = stored.reshape(*stored.shape[:2], -1)[..., self.position] != 0
-        return Objects([0], mask[None, None])
+        return SeparateMasks(mask.shape, [0], lambda _: mask)
 
 
 @contextmanager

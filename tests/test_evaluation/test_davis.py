@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.ndimage import distance_transform_edt
 
 from rvos_mm.cli import main
-from rvos_mm.evaluation.functional import davis_scores, j_and_f, score_objects
+from rvos_mm.evaluation.functional import j_and_f, score_objects
 
 OFFICIAL_NAMES = {'J&F': 'J&F-Mean'} | {
     f'{measure}{ours}': f'{measure}-{theirs}'
@@ -25,11 +25,11 @@ def tracks(folder):
     return [labels == id_ for id_ in range(1, labels.max() + 1)]
 
 
-def score_folder(shared, predictions, protocol):
+def score_folder(shared, predictions):
     objects = []
     for folder in sorted((shared / 'data/ref-davis/DAVIS/Annotations/480p').iterdir()):
         predicted = tracks(shared / 'data/davis-results' / predictions / folder.name)
-        objects += score_objects(predicted, tracks(folder), protocol=protocol)
+        objects += score_objects(predicted, tracks(folder))
     return objects
 
 
@@ -70,17 +70,9 @@ def test_score_command_equals_the_official_tool(shared, predictions, protocol, t
 def test_every_frame_equals_the_official_tools(shared):
     with (shared / 'data/davis-results/expected_osvos_per_frame.csv').open() as file:
         expected = [(float(row['J']), float(row['F'])) for row in csv.DictReader(file)]
-    objects = score_folder(shared, 'semi-supervised/osvos', 'own-object')
+    objects = score_folder(shared, 'semi-supervised/osvos')
     frames = np.concatenate([np.stack([each.j, each.f], axis=1) for each in objects])
     np.testing.assert_allclose(frames, expected, atol=1e-6)
-
-
-def test_only_the_unsupervised_protocol_forgives_swapped_objects():
-    first, second = np.zeros((2, 3, 20, 20), dtype=bool)
-    first[:, 2:6, 2:6] = second[:, 12:16, 12:16] = True
-    for protocol, expected in {'own-object': 0, 'unsupervised': 1}.items():
-        objects = score_objects([second, first], [first, second], protocol=protocol)
-        assert davis_scores(objects)['J&F'] == expected
 
 
 def f_by_distances(predicted, true):

@@ -1,17 +1,12 @@
 """From the J and F of frames to the DAVIS 2017 tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import starmap
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-
-from rvos_mm.masks.sources import Objects
 
 from .jf import j_and_f
-
-DAVISProtocol = Literal['own-object', 'semi-supervised', 'unsupervised']
 
 
 @dataclass(frozen=True)
@@ -23,28 +18,13 @@ class ObjectScores:
 
 
 def score_objects(
-    predicted: Sequence[Any],
-    true: Sequence[np.ndarray],
-    void: np.ndarray | None = None,
-    protocol: DAVISProtocol = 'own-object',
+    predicted: Iterable[Iterable[np.ndarray]], true: Iterable[Iterable[np.ndarray]]
 ) -> list[ObjectScores]:
-    """Score each true track of a video. Tracks and ``void`` are K bool frames (H, W).
-
-    Args:
-        protocol: 'own-object' compares the i-th prediction with the i-th true track on all frames.
-            'semi-supervised' does so without the first and last frame, and takes void for
-            background. 'unsupervised' gives each true track the prediction that suits it, one to
-            one, so swapped objects cost nothing.
-    """
-    if protocol == 'unsupervised':
-        missing = [np.zeros_like(true[0])] * max(0, len(true) - len(predicted))
-        pairs = [[_score_track(p, t, void) for p in [*predicted, *missing]] for t in true]
-        quality = [[pair.j.mean() + pair.f.mean() for pair in row] for row in pairs]
-        rows, columns = linear_sum_assignment(quality, maximize=True)
-        return [pairs[row][column] for row, column in zip(rows, columns, strict=True)]
-    if protocol == 'semi-supervised':
-        return [_score_track(p[1:-1], t[1:-1], None) for p, t in zip(predicted, true, strict=True)]
-    return [_score_track(p, t, void) for p, t in zip(predicted, true, strict=True)]
+    """Compare the i-th predicted track with the i-th true one. A track is K bool masks (H, W)."""
+    return [
+        ObjectScores(*np.transpose(list(starmap(j_and_f, zip(*tracks, strict=True)))))
+        for tracks in zip(predicted, true, strict=True)
+    ]
 
 
 def davis_scores(objects: Sequence[ObjectScores]) -> dict[str, float]:
@@ -65,18 +45,6 @@ def mean_over_sets(sets: Mapping[int, Sequence[ObjectScores]]) -> dict[str, floa
     means = {name: float(np.mean([table[name] for table in tables.values()])) for name in names}
     each = {f'J&F_set{annotator}': table['J&F'] for annotator, table in tables.items()}
     return means | each if len(each) > 1 else means
-
-
-def first_frame_tracks(objects: Objects) -> list[np.ndarray]:
-    """The true tracks of the unsupervised task: ids from 1 to the largest on the first frame."""
-    shown = [id_ for id_, track in zip(objects.ids, objects.masks, strict=True) if track[0].any()]
-    return [objects.track([id_]) for id_ in range(1, max(shown, default=1) + 1)]
-
-
-def _score_track(predicted: np.ndarray, true: np.ndarray, void: np.ndarray | None) -> ObjectScores:
-    voids = [None] * len(true) if void is None else void
-    frames = [j_and_f(*frame) for frame in zip(predicted, true, voids, strict=True)]
-    return ObjectScores(*np.transpose(frames))
 
 
 def _decay(track: np.ndarray) -> float:

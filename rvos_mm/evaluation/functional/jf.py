@@ -1,41 +1,83 @@
 """DAVIS's region similarity J and contour accuracy F of one frame (Perazzi et al., CVPR 2016)."""
 
 import math
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+
+
+@dataclass(frozen=True)
+class Region:
+    """A mask in the form in which it is compared with others: cut to its box, with its boundary.
+
+    Attributes:
+        frame_size: Height and width of the whole mask.
+        top, left: Where ``pixels`` lie in it.
+        boundary: Sorted flat positions in the frame, whose rows are :func:`_row_length` apart.
+    """
+
+    frame_size: tuple[int, ...]
+    top: int
+    left: int
+    pixels: np.ndarray
+    area: int
+    boundary: np.ndarray
+
+    @classmethod
+    def of(cls, mask: np.ndarray, void: np.ndarray | None = None) -> 'Region':
+        """From an (H, W) bool mask, leaving out the ``void`` pixels."""
+        if void is not None:
+            mask = mask & ~void
+        if not len(rows := np.flatnonzero(mask.any(axis=1))):
+            return cls(mask.shape, 0, 0, np.zeros((0, 0), dtype=bool), 0, rows)
+        # Every boundary pixel lies within one pixel of the box.
+        band = mask[(top := max(int(rows[0]) - 1, 0)) : rows[-1] + 2]
+        columns = np.flatnonzero(band.any(axis=0))
+        pixels = band[:, (left := max(int(columns[0]) - 1, 0)) : columns[-1] + 2].copy()
+        y, x = _boundary(pixels)
+        boundary = (y + top) * _row_length(mask.shape) + (x + left)
+        return cls(mask.shape, top, left, pixels, int(np.count_nonzero(pixels)), boundary)
+
+    def j_and_f(self, true: 'Region') -> tuple[float, float]:
+        if not (self.area or true.area):
+            return 1.0, 1.0
+        shared = np.count_nonzero(self._within_box_of(true) & true._within_box_of(self))
+        j = float(shared / (self.area + true.area - shared))
+        if not (len(self.boundary) and len(true.boundary)):
+            return j, float(len(self.boundary) == len(true.boundary))
+        reach = _radius(self.frame_size), _row_length(self.frame_size)
+        if not (precision := _share_within(self.boundary, true.boundary, *reach)):
+            return j, 0.0
+        recall = _share_within(true.boundary, self.boundary, *reach)
+        return j, 2 * precision * recall / (precision + recall)
+
+    def _within_box_of(self, other: 'Region') -> np.ndarray:
+        top, left = other.top - self.top, other.left - self.left
+        bottom, right = top + other.pixels.shape[0], left + other.pixels.shape[1]
+        return self.pixels[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
 
 
 def j_and_f(
     predicted: np.ndarray, true: np.ndarray, void: np.ndarray | None = None
 ) -> tuple[float, float]:
     """Compare two (H, W) bool masks, leaving out the ``void`` pixels."""
-    if void is not None:
-        predicted, true = predicted & ~void, true & ~void
-    union = predicted | true
-    if not len(rows := np.flatnonzero(union.any(axis=1))):
-        return 1.0, 1.0
-    radius = math.ceil(0.008 * math.hypot(*true.shape))
-
-    # Every boundary pixel lies within one pixel of the union's box.
-    band = slice(max(rows[0] - 1, 0), rows[-1] + 2)
-    columns = np.flatnonzero(union[band].any(axis=0))
-    box = band, slice(max(columns[0] - 1, 0), columns[-1] + 2)
-    predicted, true = predicted[box], true[box]
-    j = np.count_nonzero(predicted & true) / np.count_nonzero(union[box])
-
-    row_length = true.shape[1] + radius  # with a margin, so that no reach wraps into another row
-    ours, theirs = _boundary(predicted, row_length), _boundary(true, row_length)
-    if not (len(ours) and len(theirs)):
-        return j, float(len(ours) == len(theirs))
-    precision = _share_within(ours, theirs, radius, row_length)
-    recall = _share_within(theirs, ours, radius, row_length)
-    return j, 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+    return Region.of(predicted, void).j_and_f(Region.of(true, void))
 
 
-def _boundary(mask: np.ndarray, row_length: int) -> np.ndarray:
-    """Sorted flat positions of the pixels unlike their right, lower or lower-right neighbour."""
+def _radius(frame_size: tuple[int, ...]) -> int:
+    return math.ceil(0.008 * math.hypot(*frame_size))
+
+
+def _row_length(frame_size: tuple[int, ...]) -> int:
+    """The width with a margin, so that no disc wraps into another row."""
+    return frame_size[1] + _radius(frame_size)
+
+
+def _boundary(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns of the pixels unlike their right, lower or lower-right neighbour."""
     height, width = mask.shape
+    row_length = width + 1
     # With the last row and column repeated, each neighbour is one shift of the flat array.
     padded = np.zeros((height + 2, row_length), dtype=bool)
     padded[:height, :width], padded[:height, width] = mask, mask[:, -1]
@@ -45,7 +87,7 @@ def _boundary(mask: np.ndarray, row_length: int) -> np.ndarray:
     for shift in (row_length, row_length + 1):
         boundary |= flat[:size] != flat[shift : size + shift]
     boundary.reshape(height, row_length)[:, width:] = False
-    return np.flatnonzero(boundary)
+    return np.divmod(np.flatnonzero(boundary), row_length)
 
 
 def _share_within(points: np.ndarray, others: np.ndarray, radius: int, row_length: int) -> float:

@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from itertools import chain
 
-import numpy as np
-from pycocotools import mask as coco_mask
-
-from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores, candidate_overlaps
-from rvos_mm.readers.single_frames import image_id
+from rvos_mm.evaluation.frame_scoring import score_key_frames
+from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores
 from rvos_mm.registry import METRICS
 
-from .base import SampleMetric
-from .sample_masks import Sample, check_has_masks, true_track
+from .base import Sample, SampleMetric
 
 
 @METRICS.register_module()
@@ -25,18 +21,10 @@ class A2DMetric(SampleMetric):
     default_prefix = 'a2d'
 
     def reduce_sample(self, sample: Sample) -> list[CandidateOverlaps]:
-        check_has_masks(sample)
-        predictions = sample['pred_instances']
-        return [
-            candidate_overlaps(
-                image_id(sample['video_id'], sample['frame_names'][frame], expression.id),
-                predictions['masks'][index][frame],
-                predictions['scores'][index, frame].numpy(),
-                coco_mask.encode(np.asfortranarray(true_mask)),
-            )
-            for index, expression in enumerate(sample['expressions'])
-            for frame, true_mask in enumerate(true_track(sample, expression))
-        ]
+        scores, masks = (sample['pred_instances'][name] for name in ('scores', 'masks'))
+        return score_key_frames(
+            sample['video'], lambda index, key, _: (scores[index, key].numpy(), masks[index][key])
+        )
 
     def summarise(self, reduced: Sequence[list[CandidateOverlaps]]) -> dict[str, float]:
         samples = list(chain.from_iterable(reduced))

@@ -6,7 +6,7 @@ from typing import Any
 
 from mmengine.evaluator import BaseMetric
 
-from .sample_masks import Sample
+Sample = dict[str, Any]  # mmengine gives a data sample to metrics as a dict
 
 
 class SampleMetric(BaseMetric):

@@ -1,25 +1,21 @@
 """J, F and J&F on whole videos."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, get_args
 
-from rvos_mm.errors import check_choice
-from rvos_mm.evaluation.functional import (
+from rvos_mm.errors import ConfigError, check_choice
+from rvos_mm.evaluation.video_scoring import (
     DAVISProtocol,
-    ObjectScores,
-    first_frame_tracks,
-    mean_over_sets,
-    score_objects,
+    ScoredObject,
+    score_video,
+    sets_by_expression,
+    summarise_objects,
 )
-from rvos_mm.expressions import by_annotator
-from rvos_mm.masks.sources import Objects
+from rvos_mm.masks.tracks import best_track
 from rvos_mm.registry import METRICS
 
-from .base import SampleMetric
-from .sample_masks import Sample, check_has_masks, predicted_track, true_objects
-
-ScoresByAnnotator = dict[int, list[ObjectScores]]
+from .base import Sample, SampleMetric
 
 
 @METRICS.register_module()
@@ -27,7 +23,7 @@ class DAVISMetric(SampleMetric):
     """DAVIS' scores, which all video benchmarks use, as means over the annotator sets.
 
     Args:
-        protocol: See :func:`score_objects`. It is also the default prefix of the scores' names.
+        protocol: See :func:`score_video`. It is also the default prefix of the scores' names.
         **kwargs: See mmengine's ``BaseMetric``.
     """
 
@@ -36,29 +32,18 @@ class DAVISMetric(SampleMetric):
         super().__init__(**{'prefix': protocol, **kwargs})
         self.protocol = protocol
 
-    def reduce_sample(self, sample: Sample) -> ScoresByAnnotator:
-        check_has_masks(sample)
-        objects, matched = true_objects(sample), self.protocol == 'unsupervised'
-        if matched:
-            objects = sample.get('unsupervised') or objects
-        scores = {}
-        for annotator, members in by_annotator(sample['expressions']).items():
-            if matched:
-                predicted = [predicted_track(sample, index) for index in members]
-                true = first_frame_tracks(objects)
-                scores[annotator] = score_objects(predicted, true, objects.void, self.protocol)
-            else:  # one expression at a time, because a MeViS video has dozens
-                scores[annotator] = [self._score_alone(sample, objects, i) for i in members]
-        return scores
+    def reduce_sample(self, sample: Sample) -> list[ScoredObject]:
+        video, predictions = sample['video'], sample['pred_instances']
+        tracks = list(map(best_track, predictions['scores'], predictions['masks']))
+        sets = sets_by_expression(video, lambda index, key, _: tracks[index][key])
+        return score_video(video, sets, [self.protocol])
 
-    def _score_alone(self, sample: Sample, objects: Objects, index: int) -> ObjectScores:
-        true = objects.track(sample['expressions'][index].object_ids)
-        predicted = predicted_track(sample, index)
-        return score_objects([predicted], [true], objects.void, self.protocol)[0]
-
-    def summarise(self, reduced: Sequence[ScoresByAnnotator]) -> dict[str, float]:
-        sets: ScoresByAnnotator = defaultdict(list)
-        for video in reduced:
-            for annotator, scores in video.items():
-                sets[annotator] += scores
-        return mean_over_sets(sets)
+    def summarise(self, reduced: Sequence[list[ScoredObject]]) -> dict[str, float]:
+        objects = list(chain.from_iterable(reduced))
+        distinct = {(each.video, each.annotator, each.target) for each in objects}
+        if self.protocol == 'unsupervised' and len(distinct) < len(objects):
+            raise ConfigError(
+                "The unsupervised protocol matches all of a video's objects at once. Give the "
+                'dataset expressions_per_item=None and num_frames=None.'
+            )
+        return summarise_objects(objects)

@@ -11,8 +11,7 @@ from rvos_mm.errors import check_choice
 from rvos_mm.files import check_absent, whole_or_absent
 from rvos_mm.registry import METRICS
 
-from .base import SampleMetric
-from .sample_masks import Sample
+from .base import Sample, SampleMetric
 
 
 @METRICS.register_module()
@@ -31,18 +30,18 @@ class DumpPredictions(SampleMetric):
         check_absent(self.path)
 
     def reduce_sample(self, sample: Sample) -> list[dict[str, Any]]:
-        predictions = sample['pred_instances']
+        video, predictions = sample['video'], sample['pred_instances']
         return [
             dict(
-                video_id=sample['video_id'],
+                video_id=video.id,
                 expression_id=expression.id,
                 text=expression.text,
-                frame_names=sample['frame_names'],
+                frame_names=list(video.frame_names),
                 scores=predictions['scores'][index].tolist(),
                 masks=predictions['masks'][index],
                 caveats=sample.get('caveats', []),
             )
-            for index, expression in enumerate(sample['expressions'])
+            for index, expression in enumerate(video.expressions)
         ]
 
     def summarise(self, reduced: Sequence[list[dict[str, Any]]]) -> dict[str, float]:

@@ -1,35 +1,33 @@
 """From a benchmark and saved predictions to a report, on all cores."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from pycocotools import mask as coco_mask
 
 from rvos_mm.errors import DataError
-from rvos_mm.evaluation.functional import (
-    CandidateOverlaps,
-    ObjectScores,
-    a2d_scores,
-    candidate_overlaps,
-    first_frame_tracks,
-    mean_over_sets,
-    score_objects,
+from rvos_mm.evaluation.frame_scoring import score_key_frames
+from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores
+from rvos_mm.evaluation.video_scoring import (
+    PredictedSet,
+    ScoredObject,
+    score_video,
+    sets_by_expression,
+    summarise_objects,
 )
 from rvos_mm.expressions import by_annotator
-from rvos_mm.masks.sources import VOID, Objects, label_ids
+from rvos_mm.masks.frame_masks import LabelMap, Size
+from rvos_mm.masks.sources import VOID
 from rvos_mm.readers import Benchmark, Video
-from rvos_mm.readers.single_frames import SINGLE_FRAME_PROTOCOLS, image_id
+from rvos_mm.readers.single_frames import SINGLE_FRAME_PROTOCOLS
 
 from .predictions import Predictions, check_complete, open_predictions
 
 MAX_PROPOSALS = 20  # the official tool's limit
-FRAMES_AT_ONCE = 16
 
 Tracks = Mapping[str, Sequence[Any]]  # a video's predictions by track, then by frame
 
@@ -96,14 +94,9 @@ def _run(
 
 
 def _score_frame(video: Video, tracks: Tracks) -> list[CandidateOverlaps]:
-    objects, overlaps = video.read_objects([0]), []
-    for expression in video.expressions:
-        (true,) = objects.track(expression.object_ids)
-        scores, rles = tracks[expression.id][0].candidates(true.shape)
-        name = image_id(video.id, video.frame_names[0], expression.id)
-        true_rle = coco_mask.encode(np.asfortranarray(true))
-        overlaps.append(candidate_overlaps(name, rles, np.array(scores), true_rle))
-    return overlaps
+    return score_key_frames(
+        video, lambda index, key, size: tracks[video.expressions[index].id][key].candidates(size)
+    )
 
 
 def _frame_report(samples: Sequence[CandidateOverlaps]) -> Report:
@@ -115,99 +108,43 @@ def _frame_report(samples: Sequence[CandidateOverlaps]) -> Report:
     return Report(scores, rows)
 
 
-class _Scored(NamedTuple):
-    protocol: str
-    video: str
-    annotator: int
-    target: str
-    scores: ObjectScores
-
-
-class _LabelTrack:
-    """One object of some label maps, a frame at a time: twenty whole tracks would be large."""
-
-    def __init__(self, labels: np.ndarray, ids: Sequence[int]) -> None:
-        self.labels = labels
-        self.ids = ids
-
-    def __getitem__(self, frames: slice) -> '_LabelTrack':
-        return _LabelTrack(self.labels[frames], self.ids)
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        for labels in self.labels:
-            yield labels == self.ids[0] if len(self.ids) == 1 else np.isin(labels, self.ids)
-
-
 def _score_video(
     video: Video, tracks: Tracks, protocols: Sequence[Any], as_labels: bool
-) -> list[_Scored]:
-    """Score a long video in pieces, unless a protocol needs all its frames."""
-    keys = range(len(video.key_frames))
-    step = FRAMES_AT_ONCE if list(protocols) == ['own-object'] else len(keys)
-    pieces, seen = [], set()
-    for start in keys[::step]:
-        objects = video.read_objects(keys[start : start + step])
-        seen.update(objects.ids)
-        some = {name: track[start : start + step] for name, track in tracks.items()}
-        pieces.append(list(_score_piece(video, objects, some, protocols, as_labels)))
-    video.check_described_objects(sorted(seen))
-    return [
-        parts[0]._replace(
-            scores=ObjectScores(
-                np.hstack([p.scores.j for p in parts]), np.hstack([p.scores.f for p in parts])
-            )
+) -> list[ScoredObject]:
+    if not as_labels:
+        sets = sets_by_expression(
+            video, lambda index, key, size: tracks[video.expressions[index].id][key].mask(size)
         )
-        for parts in zip(*pieces, strict=True)
-    ]
-
-
-def _score_piece(
-    video: Video, objects: Objects, tracks: Tracks, protocols: Sequence[Any], as_labels: bool
-) -> Iterator[_Scored]:
-    size = objects.masks.shape[2], objects.masks.shape[3]
+        return score_video(video, sets, protocols)
+    sets = []
     for annotator, members in by_annotator(video.expressions).items():
         expressions = [video.expressions[index] for index in members]
-        if as_labels:
-            pngs = tracks.get('') or tracks[f'anno_{annotator}']
-            labels = _read_labels(pngs, size, {id_ for e in expressions for id_ in e.object_ids})
-            own: list[Any] = [_LabelTrack(labels, each.object_ids) for each in expressions]
-            proposals: list[Any] = [_LabelTrack(labels, [id_]) for id_ in label_ids(labels)]
-        else:
-            own = proposals = [[png.mask(size) for png in tracks[each.id]] for each in expressions]
-        for protocol in protocols:
-            if protocol == 'unsupervised':
-                second = video.unsupervised_masks
-                truth = second.read(range(len(video.key_frames))) if second else objects
-                scores = score_objects(proposals, first_frame_tracks(truth), truth.void, protocol)
-                targets = [f'object {number + 1}' for number in range(len(scores))]
-            else:
-                true = [objects.track(each.object_ids) for each in expressions]
-                scores = score_objects(own, true, objects.void, protocol)
-                targets = [f'expression {each.id}' for each in expressions]
-            for target, each in zip(targets, scores, strict=True):
-                yield _Scored(protocol, video.id, annotator, target, each)
-        if '' in tracks:
-            break  # the other annotators would be scored on the same predictions
+        described = {id_ for each in expressions for id_ in each.object_ids}
+        read = partial(_read_labels, tracks.get('') or tracks[f'anno_{annotator}'], described)
+        sets.append(PredictedSet(annotator, {e: e.object_ids for e in expressions}, read))
+    # The other annotators would be scored on the same predictions.
+    return score_video(video, sets[:1] if '' in tracks else sets, protocols)
 
 
-def _read_labels(pngs: Sequence[Any], size: tuple[int, int], object_ids: set[int]) -> np.ndarray:
-    labels = np.stack([png.labels(size) for png in pngs]).astype(np.uint8, casting='same_kind')
-    ids = label_ids(labels)
-    if ids == [VOID] and len(object_ids) == 1:  # a 0/255 mask of the only object
-        return labels // VOID * min(object_ids)
-    if ids and ids[-1] > (limit := max(MAX_PROPOSALS, *object_ids)):
-        png = pngs[int((labels == ids[-1]).any(axis=(1, 2)).argmax())]
+def _read_labels(pngs: Sequence[Any], object_ids: set[int], key: int, size: Size) -> LabelMap:
+    frame = LabelMap(pngs[key].labels(size))
+    if frame.ids == [VOID] and len(object_ids) == 1:  # a 0/255 mask of the only object
+        return LabelMap(np.where(frame.labels, min(object_ids), 0))
+    if frame.ids and frame.ids[-1] > (limit := max(MAX_PROPOSALS, 0, *object_ids)):
         raise DataError(
-            f'{png} holds the value {ids[-1]}, but should hold object ids up to {limit}.'
+            f'{pngs[key]} holds the value {frame.ids[-1]}, but object ids go up to {limit}.'
         )
-    return labels
+    return frame
 
 
-def _video_report(results: Sequence[_Scored], protocols: Sequence[str]) -> Report:
-    sets: dict[str, dict[int, list[ObjectScores]]] = {each: defaultdict(list) for each in protocols}
-    rows = []
-    for protocol, video, annotator, target, scores in results:
-        sets[protocol][annotator].append(scores)
-        place = dict(protocol=protocol, video=video, annotator=annotator, target=target)
-        rows.append(place | dict(J=scores.j.mean(), F=scores.f.mean()))
-    return Report({protocol: mean_over_sets(sets[protocol]) for protocol in protocols}, rows)
+def _video_report(results: Sequence[ScoredObject], protocols: Sequence[str]) -> Report:
+    rows = [
+        dict(protocol=each.protocol, video=each.video, annotator=each.annotator, target=each.target)
+        | dict(J=each.scores.j.mean(), F=each.scores.f.mean())
+        for each in results
+    ]
+    scores = {
+        protocol: summarise_objects(each for each in results if each.protocol == protocol)
+        for protocol in protocols
+    }
+    return Report(scores, rows)
