@@ -33,7 +33,7 @@ def encode(path, frames, codec='libx264', pix_fmt='yuv420p', times=None, **optio
 
 def copied(source, tmp_path):
     footage = open_footage(source)
-    write_mp4(tmp_path / 'copy.mp4', footage, footage.file)
+    write_mp4(tmp_path / 'copy.mp4', (frame.pixels for frame in footage), footage)
     return tmp_path / 'copy.mp4'
 
 

@@ -15,7 +15,6 @@ from rvos_mm.errors import DataError, OutputError
 from rvos_mm.files import as_file_name
 from rvos_mm.masks.tracks import Segmentation
 from rvos_mm.video import Footage, VideoLike, open_footage, write_mp4
-from rvos_mm.video.footage import Frame
 from rvos_mm.visualization.video_overlay import VideoOverlay
 
 FORMAT_VERSION = 1
@@ -77,7 +76,7 @@ def _write_pictures(
     names, overlay = _names(results), VideoOverlay([each.label for each in results], height, width)
     frames: list[dict[str, Any]] = []
 
-    def overlays() -> Iterator[Frame]:
+    def overlays() -> Iterator[np.ndarray]:
         for index, frame in enumerate(tqdm(footage, 'Writing', length, disable=not progress)):
             if index >= length or frame.pixels.shape[:2] != (height, width):
                 raise DataError(f'These results are not those of {footage.name}.')
@@ -89,13 +88,13 @@ def _write_pictures(
                     pixels = np.dstack([frame.pixels * mask[..., None], alpha])
                     _save_png(pixels, folder / 'cutouts' / name / f'{frame.name}.png')
             frames.append(dict(name=frame.name, time=round(frame.time, 6)))
-            yield frame._replace(pixels=overlay.draw(frame.pixels, masks))
+            yield overlay.draw(frame.pixels, masks)
 
-    if footage.file is None and length == 1:
+    if length == 1:
         (only,) = overlays()
-        _save_png(only.pixels, folder / 'overlay.png')
+        _save_png(only, folder / 'overlay.png')
     else:
-        write_mp4(folder / 'overlay.mp4', overlays(), footage.file)
+        write_mp4(folder / 'overlay.mp4', overlays(), footage)
     if len(frames) != length:
         raise DataError(f'These results are not those of {footage.name}.')
     video = dict(source=footage.name, height=height, width=width, frames=frames)

@@ -1,156 +1,155 @@
-"""A video file, a folder of frames, an image or an array, read frame by frame."""
+"""The frames of a video, wherever they come from."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from os import PathLike
-from pathlib import Path
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
-from av.video.reformatter import VideoReformatter
-from PIL import ImageOps
 
 from rvos_mm.errors import DataError
-from rvos_mm.video.frames import VideoFile, check_size, load_image, upright_pixels
 
-MAX_FRAMES = 500_000
-MAX_SIDE = 8192
-MAX_ASPECT_RATIO = 6  # some recipes scale the short side alone, so a strip would become huge
+from .frames import Size, check_size
+
 DEFAULT_RATE = 24
-IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.png', '.tif', '.tiff', '.webp')
-
-VideoLike = str | PathLike[str] | np.ndarray
 
 
 class Frame(NamedTuple):
-    """``pixels`` (H, W, 3) uint8 RGB, shown from ``time`` for ``duration`` seconds."""
+    """``pixels`` (H, W, 3) uint8 RGB, shown ``time`` seconds after the source's first frame."""
 
     name: str
     pixels: np.ndarray
     time: float
-    duration: float
 
 
-@dataclass(frozen=True)
-class Footage:
-    """Frames of one size, which can be iterated over several times.
+class Footage(ABC):
+    """Frames of one size, as a player shows them. Only those that are asked for are decoded.
+
+    Footage can be pickled, and iterated over any number of times in bounded memory.
 
     Attributes:
-        length: The number of frames, as far as it is known before decoding.
-        file: The video file, if it is one, which has the sound.
+        name: What messages call it, which is its path if it has one.
+        paths: The files that it is read from.
+        rate: The frames per second, where the source has no timing of its own.
     """
 
     name: str
-    length: int
-    read: Callable[[], Iterable[Frame]]
-    file: VideoFile | None = None
+    paths: Sequence[str] = ()
+    rate: float = DEFAULT_RATE
 
-    def __post_init__(self) -> None:
-        if not 0 < self.length <= MAX_FRAMES:
-            raise DataError(
-                f'{self.name} has {self.length:,} frames. It needs 1 to {MAX_FRAMES:,}.'
-            )
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def decode(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
+        """Yield the (H, W, 3) uint8 RGB pixels at each position. Ascending ones are quickest."""
+
+    def __str__(self) -> str:
+        return self.name
 
     def __iter__(self) -> Iterator[Frame]:
+        times = self.times()
+        for position, pixels in enumerate(self._decode_alike(range(len(self)))):
+            yield Frame(self.frame_name(position), pixels, float(times[position]))
+
+    def read(self, positions: Sequence[int]) -> np.ndarray:
+        """(T, H, W, 3) uint8 RGB. The positions may repeat, and come in any order."""
+        ascending = sorted(set(positions))
+        frames = dict(zip(ascending, self._decode_alike(ascending), strict=True))
+        return np.stack([frames[position] for position in positions])
+
+    def select(self, positions: Sequence[int]) -> 'Footage':
+        """The frames at these positions, which keep their names and times."""
+        return Selection(self, positions)
+
+    def size(self) -> Size:
+        """Height and width."""
+        _, height, width, _ = self.read([0]).shape
+        return height, width
+
+    def frame_name(self, position: int) -> str:
+        return f'{position:05}'
+
+    def times(self) -> np.ndarray:
+        """(T + 1,) the second at which each frame appears, and at which the last one ends."""
+        return np.arange(len(self) + 1) / self.rate
+
+    def pixel_ratio(self) -> Fraction:
+        """The width of a pixel on the screen, divided by its height."""
+        return Fraction(1)
+
+    @property
+    def length(self) -> int:
+        return len(self)
+
+    @property
+    def whole(self) -> 'Footage':
+        """The footage that these frames were selected from."""
+        return self
+
+    def _decode_alike(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
+        if (last := max(positions, default=-1)) >= len(self):
+            raise DataError(f'{self} ends before its frame {last + 1}.')
         size = None
-        for frame in self.read():
-            size = size or self._allowed(frame.pixels.shape[:2])
-            name = f'Frame {frame.name} of {self.name}'
-            check_size(name, frame.pixels.shape[:2], 'the first', size)
-            yield frame
-        if size is None:
-            raise DataError(f'No frame of {self.name} can be decoded.')
+        for position, pixels in zip(positions, self.decode(positions), strict=True):
+            size = size or pixels.shape[:2]
+            if pixels.shape[:2] != size:
+                check_size(self._place(position), pixels.shape[:2], self._place(positions[0]), size)
+            yield pixels
 
-    def _allowed(self, size: Sequence[int]) -> Sequence[int]:
-        if not 0 < max(size) <= min(MAX_SIDE, MAX_ASPECT_RATIO * min(size)):
+    def _place(self, position: int) -> str:
+        """Where a frame is, for messages."""
+        return f'Frame {self.frame_name(position)} of {self}'
+
+
+class Selection(Footage):
+    """Some frames of other footage."""
+
+    def __init__(self, source: Footage, positions: Sequence[int]) -> None:
+        self.source, self.positions = source, positions
+        self.name, self.paths = source.name, source.paths
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def decode(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
+        return self.source._decode_alike([self.positions[each] for each in positions])
+
+    def select(self, positions: Sequence[int]) -> Footage:
+        return Selection(self.source, [self.positions[each] for each in positions])
+
+    def size(self) -> Size:
+        return self.source.size()
+
+    def frame_name(self, position: int) -> str:
+        return self.source.frame_name(self.positions[position])
+
+    def times(self) -> np.ndarray:
+        return self.source.times()[[*self.positions, self.positions[-1] + 1]]
+
+    def pixel_ratio(self) -> Fraction:
+        return self.source.pixel_ratio()
+
+    @property
+    def whole(self) -> Footage:
+        return self.source
+
+
+class FrameArray(Footage):
+    """A (T, H, W, 3) uint8 RGB array, or one (H, W, 3) frame."""
+
+    name = 'the array'
+
+    def __init__(self, array: np.ndarray, rate: float = DEFAULT_RATE) -> None:
+        self.frames, self.rate = array[None] if array.ndim == 3 else array, rate
+        if array.dtype != np.uint8 or self.frames.ndim != 4 or array.shape[-1] != 3:
             raise DataError(
-                f'{self.name} is {size[1]} x {size[0]} pixels. A side may have at most {MAX_SIDE}, '
-                f'and at most {MAX_ASPECT_RATIO} times as many as the other.'
+                'An array of frames must be (T, H, W, 3) uint8 RGB, '
+                f'not {array.shape} {array.dtype}.'
             )
-        return size
 
+    def __len__(self) -> int:
+        return len(self.frames)
 
-def open_footage(source: VideoLike | Footage, rate: float = DEFAULT_RATE) -> Footage:
-    """``rate`` is the frames per second of footage that has no timing of its own."""
-    if isinstance(source, Footage):
-        return source
-    if not isinstance(source, str | PathLike):
-        return _of_array(np.asarray(source), rate)
-    path = Path(source).expanduser()
-    if not path.exists():
-        raise DataError(f'There is no video, image or folder at {path}.')
-    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
-        paths = _images_in(path) if path.is_dir() else [path]
-        return Footage(str(path), len(paths), partial(_read_images, paths, rate))
-    file = VideoFile(str(path))
-    _check_whole(file)
-    return Footage(str(path), len(file), partial(_decode, file, rate), file)
-
-
-def _of_array(array: np.ndarray, rate: float) -> Footage:
-    frames = array[None] if array.ndim == 3 else array
-    if frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[-1] != 3:
-        raise DataError(
-            f'An array of frames must be (T, H, W, 3) uint8 RGB, not {array.shape} {array.dtype}.'
-        )
-
-    def read() -> Iterator[Frame]:
-        return (Frame(f'{i:05}', pixels, i / rate, 1 / rate) for i, pixels in enumerate(frames))
-
-    return Footage('the array', len(frames), read)
-
-
-def _images_in(folder: Path) -> list[Path]:
-    """In the order of their numbers, so that 2 comes before 10."""
-    visible = [path for path in folder.iterdir() if not path.name.startswith('.')]
-    paths = [path for path in visible if path.suffix.lower() in IMAGE_SUFFIXES]
-    if not paths:
-        raise DataError(f'{folder} holds no images ({", ".join(IMAGE_SUFFIXES)}).')
-    stem, count = Counter(path.stem for path in paths).most_common(1)[0]
-    if count > 1:
-        raise DataError(f'{folder} has {count} images named {stem}. Keep one for each frame.')
-    return sorted(paths, key=lambda p: re.sub(r'\d+', lambda n: n[0].zfill(32), p.stem.lower()))
-
-
-def _read_images(paths: Sequence[Path], rate: float) -> Iterator[Frame]:
-    for index, path in enumerate(paths):
-        image = ImageOps.exif_transpose(load_image(str(path)))
-        if image.mode.startswith('I;16'):  # converting would clip it to white
-            image = image.point(lambda value: value / 257)
-        yield Frame(path.stem, np.asarray(image.convert('RGB')), index / rate, 1 / rate)
-
-
-def _decode(file: VideoFile, default_rate: float) -> Iterator[Frame]:
-    converter, end = VideoReformatter(), 0.0
-    with file.open() as container:
-        stream = container.streams.video[0]
-        usual = 1 / float(stream.guessed_rate or default_rate)
-        for index, frame in enumerate(container.decode(stream)):
-            time = end if frame.time is None else frame.time
-            duration = float(frame.duration * stream.time_base) or usual
-            end = time + duration
-            yield Frame(f'{index:05}', upright_pixels(frame, converter), time, duration)
-
-
-def _check_whole(file: VideoFile) -> None:
-    """Refuse a file that is cut off, of which FFmpeg would read the start without complaint."""
-    with file.open() as container:
-        stream, end, broken = container.streams.video[0], 0.0, False
-        for packet in container.demux():
-            broken |= packet.is_corrupt and packet.stream is stream
-            if packet.pts is not None:
-                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if broken or _ends_early(container, end):
-            raise DataError(f'{file} is cut off or damaged: its data ends after {end:.1f} s.')
-
-
-def _ends_early(container: Any, end: float) -> bool:
-    """Whether the file's index or duration promises more. Its frame count is often wrong."""
-    stream = container.streams.video[0]
-    if any(entry.pos + entry.size > container.size for entry in stream.index_entries):
-        return True
-    promised = (container.duration or 0) / 1e6
-    return 'matroska' in container.format.name and end < promised - 0.25
+    def decode(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
+        return (self.frames[position] for position in positions)

@@ -1,0 +1,82 @@
+"""Footage that Pillow decodes: one image for each frame, or an animated image."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, ImageSequence
+
+from rvos_mm.errors import DataError
+
+from .footage import DEFAULT_RATE, Footage
+from .frames import Size, image_size, open_image
+from .pixels import image_pixels
+
+
+class ImageFiles(Footage):
+    """One image for each frame, which is named after its file."""
+
+    def __init__(
+        self, paths: Sequence[str], rate: float = DEFAULT_RATE, name: str | None = None
+    ) -> None:
+        self.paths, self.rate = paths, rate
+        self.name = name or paths[0].rpartition('/')[0]
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def decode(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
+        for path in (self.paths[position] for position in positions):
+            with open_image(path) as image:
+                if is_animated(image):
+                    raise DataError(
+                        f'{path} holds several frames, where one is expected. '
+                        'Give it as a video of its own.'
+                    )
+                ImageOps.exif_transpose(image, in_place=True)
+                pixels = image_pixels(image, path)
+            yield pixels
+
+    def size(self) -> Size:
+        return image_size(self.paths[0])
+
+    def frame_name(self, position: int) -> str:
+        return Path(self.paths[position]).stem
+
+    def _place(self, position: int) -> str:
+        return self.paths[position]
+
+
+class AnimatedImage(Footage):
+    """An animated GIF, WebP, PNG or AVIF, or the pages of a TIFF, which have no timing."""
+
+    def __init__(self, path: str, rate: float = DEFAULT_RATE) -> None:
+        self.name, self.paths, self.rate = path, [path], rate
+
+    def __len__(self) -> int:
+        return len(self._durations)
+
+    def decode(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
+        with open_image(self.paths[0]) as image:
+            for position in positions:
+                image.seek(position)
+                yield image_pixels(ImageOps.exif_transpose(image), self.name)
+
+    def times(self) -> np.ndarray:
+        return np.cumsum([0, *(each / 1000 or 1 / self.rate for each in self._durations)])
+
+    @cached_property
+    def _durations(self) -> list[float]:
+        """In milliseconds, or 0 where none is stated."""
+        durations = []
+        with open_image(self.paths[0]) as image:
+            for frame in ImageSequence.Iterator(image):
+                frame.load()  # WebP tells the duration only then
+                durations.append(frame.info.get('duration', 0))
+        return durations
+
+
+def is_animated(image: Image.Image) -> bool:
+    """The further pictures in a phone's JPEG, which Pillow calls MPO, are depth or gain maps."""
+    return getattr(image, 'is_animated', False) and image.format != 'MPO'
