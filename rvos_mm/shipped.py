@@ -6,6 +6,8 @@ _PACKAGE_DIR = Path(__file__).parent
 _INSTALLED_CONFIGS = _PACKAGE_DIR / '.mim' / 'configs'
 CONFIG_DIR = _INSTALLED_CONFIGS if _INSTALLED_CONFIGS.is_dir() else _PACKAGE_DIR.parent / 'configs'
 
+DEFAULT_WEIGHTS = 'referformer_video-swin-t_ytvos_joint'
+
 
 def shipped_configs() -> dict[str, Path]:
     """Each config's file, by name."""

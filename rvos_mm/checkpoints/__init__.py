@@ -1,5 +1,8 @@
 """Reading weights safely, from our files and other people's, and loading them strictly."""
 
+from rvos_mm.shipped import DEFAULT_WEIGHTS
+
+from .changes import Change, config_changes, describe_changes
 from .files import read_weights_file
 from .init_cfg import pretrained_source
 from .loading import load_checkpoint
@@ -8,7 +11,11 @@ from .pretrained_backbones import load_pretrained_image_model, load_pretrained_s
 from .recognition import recognise
 
 __all__ = [
+    'DEFAULT_WEIGHTS',
     'FORMAT_VERSION',
+    'Change',
+    'config_changes',
+    'describe_changes',
     'load_checkpoint',
     'load_pretrained_image_model',
     'load_pretrained_swin',

@@ -1,7 +1,7 @@
 """Loading a detector from one of our checkpoints or a released one."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from mmengine.config import Config
@@ -11,14 +11,15 @@ from torch import Tensor, nn
 from rvos_mm.errors import CheckpointError
 
 from .adaptation import adapt_weights
+from .changes import config_changes, describe_changes
 from .files import Source
-from .own_format import config_as_data, stored_config
+from .own_format import stored_config
 from .published import left_out_weights
 from .released import convert_released
 from .strict import load_strictly
 
 # Settings of a model that change neither what it computes nor how it goes on training.
-_INCIDENTAL = {'_scope_', 'init_cfg', 'pretrained', 'test_cfg', 'test_size_divisor', 'with_cp'}
+_INCIDENTAL = {'init_cfg', 'pretrained', 'test_cfg', 'test_size_divisor', 'with_cp'}
 
 Purpose = Literal['test', 'fine-tune', 'resume']
 
@@ -39,7 +40,7 @@ def load_checkpoint(
     trained_with = stored_config(checkpoint, source)
     changes = []
     if trained_with is not None:
-        changes = list(_changes(trained_with['model'], config_as_data(config.model), 'model'))
+        changes = config_changes(trained_with['model'], config.model, 'model', _INCIDENTAL)
     if resuming and (trained_with is None or 'optimizer' not in checkpoint):
         raise CheckpointError(
             f'Cannot resume from {source}: it holds no rvos_mm training state. '
@@ -47,12 +48,13 @@ def load_checkpoint(
         )
     if resuming and changes:
         raise CheckpointError(
-            f'Cannot resume from {source}, because the model has changed: {_summary(changes)}.'
+            f'Cannot resume from {source}, because the model has changed: '
+            f'{describe_changes(changes)}.'
         )
 
     weights, advice = checkpoint.get('state_dict', checkpoint), ''
     if changes:
-        advice = f'It was trained with another model config: {_summary(changes)}.'
+        advice = f'It was trained with another model config: {describe_changes(changes)}.'
     elif released := convert_released(checkpoint):
         weights = released.weights
         fits = [f'configs/{released.model_name.lower()}/{name}.py' for name in released.configs]
@@ -68,19 +70,3 @@ def load_checkpoint(
     load_strictly(model, weights, source, config.get('allow_mismatch'), advice)
     if changes and purpose == 'test':
         print_log(f'{source} fits this model. {advice}', logger='current', level=logging.WARNING)
-
-
-def _changes(then: Any, now: Any, name: str) -> Iterator[str]:
-    """Describe each setting that differs between two configs."""
-    if isinstance(then, Mapping) and isinstance(now, Mapping):
-        for key in {**then, **now}:
-            if key not in _INCIDENTAL:
-                yield from _changes(then.get(key, 'unset'), now.get(key, 'unset'), f'{name}.{key}')
-    elif then != now:
-        then, now = (x.get('type', x) if isinstance(x, Mapping) else x for x in (then, now))
-        yield f'{name} was {then} and is now {now}'
-
-
-def _summary(changes: list[str], shown: int = 3) -> str:
-    rest = [f'{len(changes) - shown} more'] if len(changes) > shown else []
-    return '; '.join(changes[:shown] + rest)

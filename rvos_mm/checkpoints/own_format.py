@@ -45,9 +45,10 @@ def stored_config(checkpoint: Mapping[str, Any], source: object) -> dict[str, An
     return ours['config']
 
 
-def config_as_data(config: Mapping[str, Any]) -> dict[str, Any]:
+def config_as_data(config: Any) -> Any:
     """A config in JSON's types, which can be stored and compared without running it."""
-    return json.loads(json.dumps(config, default=str))
+    plain = config.to_dict() if isinstance(config, Config) else config
+    return json.loads(json.dumps(plain, default=str))
 
 
 def _plain(value: Any) -> Any:
