@@ -1,5 +1,3 @@
-import json
-
 import pytest
 import torch
 from mmengine.optim import OptimWrapper
@@ -40,7 +38,8 @@ def test_all_recipes_of_a_backbone_share_it_and_start_from_its_pretraining(backb
         'neg_{}_davis17',
     ):
         config = load_config(name.format(backbone))
-        assert json.dumps(config.model.backbone) == json.dumps(pretraining.model.backbone)
+        for part in ('backbone', 'neck', 'mask_decoder'):
+            assert config.model[part] == pretraining.model[part]
         last = f'referformer_{backbone}_refcoco/epoch_{pretraining.train_cfg.max_epochs}.pth'
         assert config.load_from == f'work_dirs/{last}'
 

@@ -1,5 +1,5 @@
 default_scope = 'rvos_mm'
-runner_type = 'RVOSRunner'
+runner_type = 'rvos_mm.RVOSRunner'
 
 default_hooks = dict(
     logger=dict(type='LoggerHook', interval=50),
@@ -15,5 +15,6 @@ randomness = dict(seed=42)
 
 load_from = None
 resume = False
-# Glob patterns of checkpoint keys that may be 'missing', 'extra' or 'misshapen'.
+# Glob patterns of weights that may be 'missing', 'extra' or 'misshapen' in a checkpoint, and of
+# model 'settings' that may differ from those it was trained with.
 allow_mismatch = dict()

@@ -3,8 +3,6 @@ Collections:
   - Name: NEG
     Paper:
       Title: "Referring Expression Matters: Multi-Referring Feature Aggregation for Referring Video Object Segmentation"
-    Metadata:
-      Released weights: none
 
 Models:
   - Name: neg_r50_ytvos

@@ -1,4 +1,8 @@
-_base_ = ['../_base_/recipes/neg_davis17.py', '../_base_/backbones/swin-l.py']
+_base_ = ['../_base_/models/neg_swin-l.py', '../_base_/recipes/neg_davis17.py']
 
-model = _base_.backbone_parts
+model = dict(
+    test_cfg=dict(
+        text_as_written=True, resize='logits', window=36, fill_last_window=False, exclusive=True
+    )
+)
 load_from = 'work_dirs/referformer_swin-l_refcoco/epoch_12.pth'

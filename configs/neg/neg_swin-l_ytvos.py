@@ -1,4 +1,4 @@
-_base_ = ['../_base_/recipes/neg_ytvos.py', '../_base_/backbones/swin-l.py']
+_base_ = ['../_base_/models/neg_swin-l.py', '../_base_/recipes/neg_ytvos.py']
 
-model = _base_.backbone_parts
+model = dict(test_cfg=dict(text_as_written=True, resize='logits'))
 load_from = 'work_dirs/referformer_swin-l_refcoco/epoch_12.pth'

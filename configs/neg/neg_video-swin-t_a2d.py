@@ -1,10 +1,5 @@
 # NEG's network on A2D-Sentences, which has one expression per object. Not in the paper.
-_base_ = '../referformer/referformer_video-swin-t_a2d.py'
+_base_ = ['../_base_/models/neg.py', '../_base_/recipes/referformer_a2d.py']
 
-model = dict(
-    type='NEG',
-    expression_fusion=dict(type='TokenFusion'),
-    transformer=dict(num_points=16),
-    criterion=dict(l1_weight=0.0, giou_weight=0.0),
-)
-_base_.model.criterion.assigner.match_costs[2].update(l1_weight=0.0, giou_weight=0.0)
+model = dict(data_preprocessor=dict(test_size_divisor=32), test_cfg=dict(all_queries=True))
+load_from = 'work_dirs/referformer_video-swin-t_refcoco/epoch_12.pth'

@@ -1,15 +1,16 @@
 # The second half of the check: NEG's fine-tuning, with pairs, 16 points and no box losses.
-_base_ = './referformer_r50_davis17-fit.py'
+_base_ = ['../_base_/models/neg_r50.py', '../_base_/recipes/davis17_fit.py']
 
 load_from = 'work_dirs/referformer_r50_davis17-fit/epoch_2.pth'
 model = dict(
-    type='NEG',
-    expression_fusion=dict(type='TokenFusion'),
-    transformer=dict(num_points=16),
+    data_preprocessor=dict(test_size_divisor=32),
+    backbone=dict(pretrained='hf://timm/resnet50.tv_in1k/model.safetensors'),
+    text_encoder=dict(dropout=0.0),
+    transformer=dict(dropout=0.0),
+    mask_decoder=dict(dropout=0.0),
     class_head=dict(restart_for_fine_tuning=False),  # this run is too short to learn it again
-    criterion=dict(l1_weight=0.0, giou_weight=0.0),
+    test_cfg=dict(window=1, fill_last_window=False, resize='logits'),
 )
-_base_.model.criterion.assigner.match_costs[2].update(l1_weight=0.0, giou_weight=0.0)
 
 train_dataloader = dict(
     batch_size=3,

@@ -1,3 +1,7 @@
-_base_ = ['../_base_/recipes/referformer_refcoco.py', '../_base_/backbones/r101.py']
+_base_ = ['../_base_/models/referformer_r101.py', '../_base_/recipes/referformer_refcoco.py']
 
-model = _base_.backbone_parts
+model = dict(
+    data_preprocessor=dict(test_size_divisor=32),
+    text_encoder=dict(frozen=False),
+    test_cfg=dict(all_queries=True),
+)

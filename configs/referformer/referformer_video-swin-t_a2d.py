@@ -1,13 +1,4 @@
-# ReferFormer's fine-tuning on A2D-Sentences: 8 GPUs with 2 clips each.
-_base_ = './referformer_video-swin-t_ytvos.py'
+_base_ = ['../_base_/models/referformer.py', '../_base_/recipes/referformer_a2d.py']
 
-model = dict(
-    data_preprocessor=dict(test_size_divisor=32),
-    test_cfg=dict(all_queries=True, text_as_written=False, resize='masks'),
-)
-a2d = dict(type='A2DSentencesDataset', data_root='{{$RVOS_DATA:data}}/a2d_sentences', num_frames=5)
-train_dataloader = dict(batch_size=2, dataset=dict(**a2d, sampling='anchor'))
-_base_.test_dataloader.dataset.pipeline[0].max_long_side = 640
-test_dataloader = dict(dataset=dict(**a2d, split='test', sampling='first-occurrence'))
-test_evaluator = dict(_delete_=True, type='A2DMetric')
-auto_scale_lr = dict(base_batch_size=16)
+model = dict(data_preprocessor=dict(test_size_divisor=32), test_cfg=dict(all_queries=True))
+load_from = 'work_dirs/referformer_video-swin-t_refcoco/epoch_12.pth'

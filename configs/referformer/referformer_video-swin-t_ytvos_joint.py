@@ -1,3 +1,3 @@
-_base_ = ['../_base_/recipes/referformer_joint.py', '../_base_/backbones/video-swin-t.py']
+_base_ = ['../_base_/models/referformer.py', '../_base_/recipes/referformer_joint.py']
 
-model = _base_.backbone_parts
+model = dict(test_cfg=dict(text_as_written=True, resize='logits'))

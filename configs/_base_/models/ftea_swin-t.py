@@ -3,6 +3,7 @@ _base_ = './mttr_swin-t.py'
 
 model = dict(
     type='FTEA',
+    # Its own arguments stay at their defaults, so that another `type` alone can take its place.
     mask_decoder=dict(type='StackedMaskDecoder'),
     criterion=dict(
         assigner=dict(

@@ -1,16 +1,32 @@
-# ReferFormer without its backbone, which a file in `backbones/` adds.
+# ReferFormer on Video Swin-T. The files beside this one give it other backbones.
 model = dict(
     type='ReferFormer',
-    data_preprocessor=dict(type='ClipDataPreprocessor', train_size_divisor=32),
+    data_preprocessor=dict(
+        type='ClipDataPreprocessor',
+        mean=[123.675, 116.28, 103.53],
+        std=[58.395, 57.12, 57.375],
+        train_size_divisor=32,
+    ),
+    backbone=dict(
+        type='VideoSwin',
+        arch=dict(embed_dims=96, depths=[2, 2, 6, 2], num_heads=[3, 6, 12, 24]),
+        window_size=(8, 7, 7),
+        out_indices=(0, 1, 2, 3),
+        drop_path_rate=0.2,
+        pretrained='https://github.com/SwinTransformer/storage/releases/download/v1.0.4/'
+        'swin_tiny_patch244_window877_kinetics400_1k.pth',
+    ),
     text_encoder=dict(
         type='TextEncoder',
         name='FacebookAI/roberta-base',
+        embed_dims=256,
         frozen=True,
         use_pooler=True,
         sine_positions=True,
     ),
     neck=dict(
         type='mmdet.ChannelMapper',
+        in_channels=[192, 384, 768],
         out_channels=256,
         kernel_size=1,
         num_outs=4,
@@ -18,11 +34,29 @@ model = dict(
         norm_cfg=dict(type='GN', num_groups=32),
         act_cfg=None,
     ),
-    early_fusion=dict(type='EarlyFusion'),
-    transformer=dict(type='DeformableTransformer', num_queries=5, num_points=4, dropout=0.1),
-    class_head=dict(type='ClassHead'),
-    kernel_head=dict(type='DynamicConvHead'),
-    mask_decoder=dict(type='CrossModalFPN'),
+    early_fusion=dict(type='EarlyFusion', embed_dims=256, num_heads=8),
+    transformer=dict(
+        type='DeformableTransformer',
+        embed_dims=256,
+        num_queries=5,
+        num_levels=4,
+        num_points=4,
+        num_encoder_layers=4,
+        num_decoder_layers=4,
+        num_heads=8,
+        feedforward_channels=2048,
+        dropout=0.1,
+    ),
+    class_head=dict(type='ClassHead', embed_dims=256),
+    kernel_head=dict(type='DynamicConvHead', embed_dims=256, hidden_channels=8),
+    mask_decoder=dict(
+        type='CrossModalFPN',
+        in_channels=96,
+        embed_dims=256,
+        reductions=(8, 4, 2, 1),
+        num_heads=8,
+        feedforward_channels=2048,
+    ),
     criterion=dict(
         type='TubeCriterion',
         assigner=dict(

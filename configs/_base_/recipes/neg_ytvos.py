@@ -1,14 +1,6 @@
 # NEG's fine-tuning: a total batch of 8.
 _base_ = './referformer_ytvos.py'
 
-model = dict(
-    type='NEG',
-    expression_fusion=dict(type='TokenFusion'),
-    transformer=dict(num_points=16),
-    criterion=dict(l1_weight=0.0, giou_weight=0.0),
-)
-_base_.model.criterion.assigner.match_costs[2].update(l1_weight=0.0, giou_weight=0.0)
-
 _base_.train_dataloader.dataset.pipeline[3].max_long_side = 448
 train_dataloader = dict(sampler=dict(type='ExpressionGroupSampler', group_size=2))
 test_dataloader = dict(dataset=dict(groups=dict(size=2)))

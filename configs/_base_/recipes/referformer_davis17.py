@@ -1,5 +1,10 @@
-_base_ = ['./referformer_ytvos.py', './davis17_test.py']
+# Testing the Ref-YouTube-VOS model on Ref-DAVIS17.
+_base_ = './referformer_ytvos.py'
 
-model = _base_.davis17_test.model
-test_dataloader = _base_.davis17_test.dataloader
-_base_.test_evaluator = _base_.davis17_test.evaluator  # a list cannot be merged into a dict
+test_dataloader = dict(
+    dataset=dict(type='RefDAVIS17Dataset', data_root='{{$RVOS_DATA:data}}/ref-davis', split='val')
+)
+# It is assigned, because a list cannot be merged into a dict.
+_base_.test_evaluator = [
+    dict(type='DAVISMetric', protocol=name) for name in ('unsupervised', 'own-object')
+]

@@ -1,5 +1,8 @@
-backbone_parts = dict(
+_base_ = './neg.py'
+
+model = dict(
     backbone=dict(
+        _delete_=True,
         type='PerFrameBackbone',
         image_model=dict(
             _scope_='mmdet',

@@ -1,8 +1,8 @@
-_base_ = './video-swin-t.py'
+_base_ = './referformer.py'
 
-backbone_parts = dict(
+model = dict(
     backbone=dict(
-        arch='small',
+        arch=dict(depths=[2, 2, 18, 2]),
         with_cp=True,
         pretrained='https://github.com/SwinTransformer/storage/releases/download/v1.0.4/'
         'swin_small_patch244_window877_kinetics400_1k.pth',

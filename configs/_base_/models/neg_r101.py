@@ -1,6 +1,6 @@
-_base_ = './r50.py'
+_base_ = './neg_r50.py'
 
-backbone_parts = dict(
+model = dict(
     backbone=dict(
         image_model=dict(depth=101),
         pretrained='https://download.pytorch.org/models/resnet101-63fe2227.pth',

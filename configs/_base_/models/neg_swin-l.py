@@ -1,6 +1,6 @@
-_base_ = './swin-t.py'
+_base_ = './neg_swin-t.py'
 
-backbone_parts = dict(
+model = dict(
     backbone=dict(
         image_model=dict(
             embed_dims=192,

@@ -1,8 +1,8 @@
-_base_ = './video-swin-s.py'
+_base_ = './neg_video-swin-s.py'
 
-backbone_parts = dict(
+model = dict(
     backbone=dict(
-        arch='base',
+        arch=dict(embed_dims=128, num_heads=[4, 8, 16, 32]),
         pretrained='https://github.com/SwinTransformer/storage/releases/download/v1.0.4/'
         'swin_base_patch244_window877_kinetics400_22k.pth',
     ),

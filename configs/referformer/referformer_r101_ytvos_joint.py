@@ -1,0 +1,3 @@
+_base_ = ['../_base_/models/referformer_r101.py', '../_base_/recipes/referformer_joint.py']
+
+model = dict(test_cfg=dict(text_as_written=True, resize='logits'))

@@ -1,0 +1,4 @@
+_base_ = ['../_base_/models/referformer_video-swin-b.py', '../_base_/recipes/referformer_a2d.py']
+
+model = dict(data_preprocessor=dict(test_size_divisor=32), test_cfg=dict(all_queries=True))
+load_from = 'work_dirs/referformer_video-swin-b_refcoco/epoch_12.pth'

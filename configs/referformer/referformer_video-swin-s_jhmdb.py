@@ -1,0 +1,7 @@
+# Tests the A2D-Sentences model on JHMDB-Sentences.
+_base_ = './referformer_video-swin-s_a2d.py'
+
+test_dataloader = dict(
+    dataset=dict(type='JHMDBSentencesDataset', data_root='{{$RVOS_DATA:data}}/jhmdb_sentences')
+)
+test_evaluator = dict(prefix='jhmdb')
