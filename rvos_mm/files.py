@@ -1,34 +1,44 @@
-"""Writing files so that a failure leaves nothing that looks complete."""
+"""Writing files so that a failure leaves nothing that looks complete, and harms no other file."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rvos_mm.errors import OutputError
+
+# Starts the name of each hidden folder that holds an unfinished file.
+PARTIAL_PREFIX = '.rvos_mm-partial-'
 
 
 @contextmanager
 def whole_or_absent(path: Path) -> Iterator[Path]:
-    """Yield another path to write to, which becomes ``path`` once it is safely on the disk."""
-    partial = path.with_name(f'{path.name}.partial')
+    """Yield a path to write a file or a folder to, which becomes ``path`` once it is complete.
+
+    It has the same name as ``path``, in a new hidden folder beside it. A file replaces the one at
+    ``path``, so the caller must know that one to be ours: see :func:`check_absent`.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield partial
-            with partial.open('rb') as file:
-                os.fsync(file.fileno())
+        with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=path.parent) as folder:
+            yield (partial := Path(folder, path.name))
+            if partial.is_file():
+                with partial.open('rb') as file:
+                    os.fsync(file.fileno())
             partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise OutputError(f'Cannot write {path}: {error.strerror or error}.') from error
 
 
 def check_absent(path: Path) -> None:
-    if path.exists():
+    """Refuse, before any work is done, a path that is taken or cannot be written."""
+    if os.path.lexists(path):
         raise OutputError(f'{path} exists already. Remove it or choose another name.')
+    folder = next(each for each in path.absolute().parents if os.path.lexists(each))
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise OutputError(f'Cannot write {path}: {folder} is not a folder that you may write to.')
 
 
 def as_file_name(text: str, length: int = 48) -> str:
