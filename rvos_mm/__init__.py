@@ -18,4 +18,6 @@ H, W  pixels of the network's input; h, w are the cells of a feature map
 A padding mask is True on padding.
 """
 
+from . import compat  # noqa: F401  (it repairs the OpenMMLab packages as they are imported)
+
 __version__ = '0.1.0'

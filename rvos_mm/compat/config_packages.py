@@ -7,13 +7,13 @@ setuptools no longer has.
 from importlib.util import find_spec
 from pathlib import Path
 
-from mmengine.config import config as mmengine_config
-
 from rvos_mm.shipped import CONFIG_DIR
 
 
 def enable() -> None:
-    resolve_upstream = mmengine_config.Config._get_cfg_path
+    from mmengine.config import Config
+
+    resolve_upstream = Config._get_cfg_path
     has_pkg_resources = find_spec('pkg_resources') is not None
 
     def resolve(base: str, filename: str) -> tuple[str, str | None]:
@@ -24,4 +24,4 @@ def enable() -> None:
             return str(Path(spec.origin).with_name('.mim') / 'configs' / path), scope
         return resolve_upstream(base, filename)
 
-    mmengine_config.Config._get_cfg_path = staticmethod(resolve)
+    Config._get_cfg_path = staticmethod(resolve)

@@ -6,7 +6,6 @@ removed. Its Swin also makes torch warn of a default that has not changed.
 
 import sys
 import warnings
-from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 
@@ -19,6 +18,8 @@ class DRN:
 
 
 def repair() -> None:
+    from importlib.metadata import version
+
     import mmaction
     from mmaction.utils import dependency
 
