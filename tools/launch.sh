@@ -11,5 +11,5 @@ else
     rendezvous=(--nnodes "${NNODES:-1}" --node-rank "${NODE_RANK:-0}"
         --master-addr "${MASTER_ADDR:-127.0.0.1}" --master-port "${PORT:-29500}")
 fi
-PYTHONPATH="$tools/..${PYTHONPATH:+:$PYTHONPATH}" exec python -m torch.distributed.run \
+PYTHONPATH="$tools/..${PYTHONPATH:+:$PYTHONPATH}" exec python -m rvos_mm.cli.launcher \
     "${rendezvous[@]}" --nproc-per-node "$1" "$tools/$2" "${@:3}" --launcher pytorch

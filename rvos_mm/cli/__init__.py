@@ -1,15 +1,15 @@
 """The ``rvos-mm`` command. Each subcommand imports torch only once it runs."""
 
 import argparse
-import sys
 from collections.abc import Callable, Sequence
 
 from rvos_mm import __version__
-from rvos_mm.errors import InputError
 
 from . import check_data, convert, export, models, quickstart, score, segment, test, train
+from .ending import clean_ending
 
 
+@clean_ending()
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog='rvos-mm', description='Referring video object segmentation.'
@@ -22,14 +22,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
-    run_command(args.run, args)
+    args.run(args)
 
 
+@clean_ending()
 def run_command(run: Callable[[argparse.Namespace], object], args: argparse.Namespace) -> None:
-    """Run a command, and end it with one line if the user's input is at fault."""
-    try:
-        run(args)
-    except InputError as error:
-        # A data loader's worker puts its whole traceback in front of the message.
-        message = str(error).rpartition(f'{type(error).__name__}: ')[2]
-        sys.exit(f'Error: {message.strip()}')
+    """Run a script's ``run`` so that it ends as the commands do."""
+    run(args)
