@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -38,19 +38,21 @@ def _override(text: str) -> tuple[str, Any]:
     return key, DictAction._parse_iterable(value)
 
 
-def read_config(args: argparse.Namespace) -> 'Config':
-    from rvos_mm.config import load_config
+def read_config(
+    args: argparse.Namespace, stages: Sequence[str] = ('train', 'val', 'test')
+) -> 'Config':
+    """The config of a command that runs these ``stages``, with its options applied."""
+    from rvos_mm.config import default_work_dir, load_config
 
     os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
-    config = load_config(args.config, dict(args.cfg_options))
-    config.launcher = args.launcher
-    default_work_dir = str(Path('work_dirs', Path(config.filename).stem))
-    config.work_dir = args.work_dir or config.get('work_dir') or default_work_dir
+    overrides = {'launcher': args.launcher, **dict(args.cfg_options)}
+    config = load_config(args.config, overrides, stages)
+    config.work_dir = args.work_dir or config.get('work_dir') or default_work_dir(config)
     return config
 
 
 def build_runner(config: 'Config') -> 'Runner':
     from rvos_mm.registry import RUNNERS
 
-    config.setdefault('runner_type', 'RVOSRunner')
+    config.setdefault('runner_type', 'rvos_mm.RVOSRunner')
     return RUNNERS.build(config)

@@ -27,9 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rvos_mm.engine.work_dir import latest_checkpoint
-
-    config = read_config(args)
+    config = read_config(args, stages=['train', 'val'])
     if args.amp:
         config.optim_wrapper.type = 'AmpOptimWrapper'
     if args.auto_scale_lr:
@@ -38,6 +36,8 @@ def run(args: argparse.Namespace) -> None:
                 f'--auto-scale-lr needs auto_scale_lr.base_batch_size in {args.config}.'
             )
         config.auto_scale_lr.enable = True
+    from rvos_mm.engine.work_dir import latest_checkpoint
+
     # With nothing to resume yet, the run starts as its config says, load_from included.
     checkpoint = latest_checkpoint(Path(config.work_dir)) if args.resume == 'auto' else args.resume
     if checkpoint:
