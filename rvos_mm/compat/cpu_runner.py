@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import torch
@@ -13,12 +14,18 @@ from mmengine.runner import Runner
 from torch import distributed, nn
 
 
+def cpu_has_bfloat16() -> bool:
+    """Where it has not, torch emulates bfloat16, about ten times slower than float32."""
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
 class CPUCapableRunner(Runner):
     """mmengine's Runner, which without an accelerator runs CPU processes over gloo."""
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         if get_device() == 'cpu' and self.launcher == 'pytorch' and not is_distributed():
-            distributed.init_process_group('gloo')
+            seconds = env_cfg.get('dist_cfg', {}).get('timeout')
+            distributed.init_process_group('gloo', timeout=seconds and timedelta(seconds=seconds))
         super().setup_env(env_cfg)
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
@@ -37,6 +44,8 @@ class CPUCapableRunner(Runner):
             bfloat16 = optim_wrapper.get('dtype') == 'bfloat16'
             if not bfloat16:
                 self.logger.info('float16 needs a GPU, so this run trains in float32.')
+            elif not (bfloat16 := cpu_has_bfloat16()):
+                self.logger.info('This CPU has no bfloat16, so this run trains in float32.')
             kept = optim_wrapper.keys() - {'loss_scale', 'dtype'}
             optim_wrapper = {key: optim_wrapper[key] for key in kept}
             optim_wrapper['type'] = _CPUBfloat16OptimWrapper if bfloat16 else OptimWrapper

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from mmengine.logging import print_log
 from mmengine.optim import DefaultOptimWrapperConstructor
 from torch import nn
 
+from rvos_mm.errors import ConfigError
 from rvos_mm.registry import OPTIM_WRAPPER_CONSTRUCTORS
 
 
@@ -25,3 +27,26 @@ class GroupingConstructor(DefaultOptimWrapperConstructor):
                 tensors = group.pop('params')
                 groups.setdefault(repr(group), {**group, 'params': []})['params'] += tensors
             params[:] = groups.values()
+            self._check_custom_keys(module)
+            self._log_groups(params, module)
+
+    def _check_custom_keys(self, model: nn.Module) -> None:
+        names = [name for name, _ in model.named_parameters(remove_duplicate=False)]
+        for key in self.paramwise_cfg.get('custom_keys', {}):
+            if not any(key in f'.{name}' for name in names):
+                parts = dict.fromkeys(name.partition('.')[0] for name in names)
+                raise ConfigError(
+                    f'optim_wrapper.paramwise_cfg.custom_keys.{key} is in the name of no '
+                    f'parameter. The names begin with {", ".join(parts)}.'
+                )
+
+    def _log_groups(self, groups: list[dict[str, Any]], model: nn.Module) -> None:
+        names = {parameter: name for name, parameter in model.named_parameters()}
+        for group in groups:
+            parts = dict.fromkeys(names[each].partition('.')[0] for each in group['params'])
+            print_log(
+                f'{sum(each.numel() for each in group["params"]):,} parameters train with '
+                f'lr={group.get("lr", self.base_lr):g} and '
+                f'weight_decay={group.get("weight_decay", self.base_wd)}, in {", ".join(parts)}.',
+                logger='current',
+            )

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -24,16 +24,17 @@ class StepSampler(Sampler[list[SeededIndex]]):
 
     Args:
         sampler: Gives each rank every n-th item of a common order, as mmengine's do.
+        num_items: How many items all ranks together read in an epoch.
 
     Attributes:
         seed, epoch: Set before each epoch.
         skip: The steps of this epoch that were done before an interruption.
     """
 
-    def __init__(self, sampler: Any, total: int, drop_last: bool) -> None:
+    def __init__(self, sampler: Any, num_items: int, total: int, drop_last: bool) -> None:
         self.sampler = sampler
         self.rank, self.world_size = get_dist_info()
-        self.num_items = len(sampler) * self.world_size
+        self.num_items = num_items
         self.total = min(total, self.num_items)
         self.smallest_step = self.total if drop_last else self.world_size  # an item for each rank
         self.seed = self.epoch = self.skip = 0
@@ -51,6 +52,30 @@ class StepSampler(Sampler[list[SeededIndex]]):
             if step >= self.skip:
                 seeds = (derived_seed(self.seed, self.epoch, place) for place in mine)
                 yield list(zip(share, seeds, strict=True))
+
+
+class CyclingSampler(Sampler[Any]):
+    """Epochs of ``length`` items, cut from one pass of ``sampler`` after another."""
+
+    def __init__(self, sampler: Any, length: int) -> None:
+        self.sampler = sampler
+        self.length = length
+        self.epoch = 0
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Any]:
+        first_pass, start = divmod(self.epoch * self.length, len(self.sampler))
+        return islice(self._passes(first_pass), start, start + self.length)
+
+    def _passes(self, first: int) -> Iterator[Any]:
+        for number in count(first):
+            self.sampler.set_epoch(number)
+            yield from self.sampler
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
 
 
 class SeededDataset(Dataset[Any]):

@@ -2,31 +2,29 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
-import torch
 from mmengine.dist import barrier, get_dist_info, is_main_process
-from mmengine.model import is_model_wrapper
 from mmengine.runner import TestLoop
-from mmengine.runner.amp import autocast
-from PIL import Image
-from torch.utils.data import DataLoader
 
 from rvos_mm.checkpoints.own_format import config_as_data
 from rvos_mm.checkpoints.published import weights_digest
-from rvos_mm.errors import ConfigError, DataError
-from rvos_mm.evaluation.metrics.sample_masks import predicted_track
-from rvos_mm.evaluation.saved import check_complete, open_predictions
-from rvos_mm.readers import Video
+from rvos_mm.errors import ConfigError
+from rvos_mm.expressions import Expression
+from rvos_mm.files import whole_or_absent
 from rvos_mm.registry import LOOPS
-from rvos_mm.structures import RVOSDataSample
 
-from .overlay_hook import OverlayHook
-from .report_hook import ReportHook
+from .runner_parts import detector_of, loader_like
+from .submission import Submission
+
+
+def has_masks(dataset: Any) -> bool:
+    """Whether a dataset, or each that it wraps, has the true masks of all its videos."""
+    if hasattr(dataset, 'datasets'):
+        return all(map(has_masks, dataset.datasets))
+    return all(video.masks for video in getattr(dataset, 'videos', ()))
 
 
 @LOOPS.register_module()
@@ -35,106 +33,70 @@ class ScoreOrSubmitLoop(TestLoop):
 
     Each video is saved as it is done, in a folder named after the weights and the settings. So a
     second run goes on where the first stopped, and never meets another model's masks.
+
+    Attributes:
+        skips_saved_videos: False predicts them again, for other outputs that need every video.
     """
 
+    dataloader: Any
+    skips_saved_videos = True
+
     def run(self) -> dict[str, Any]:
-        dataset = self.dataloader.dataset
-        if all(video.masks for video in dataset.videos):
+        dataset, model = self.dataloader.dataset, detector_of(self.runner)
+        if has_masks(dataset):
             return super().run()
         items = [dataset.get_data_info(index) for index in range(len(dataset))]
         videos = [dataset.videos[item['video_number']] for item in items]
         if len({video.id for video in videos}) < len(videos):
             raise ConfigError('A submission needs num_frames=None and expressions_per_item=None.')
-        model = (
-            self.runner.model.module if is_model_wrapper(self.runner.model) else self.runner.model
+        expressions = [item['expressions'] for item in items]
+        settings = self._settings(expressions)
+        folder = Path(
+            self.runner.work_dir, f'submission_{_digest(json.dumps(settings, sort_keys=True))[:12]}'
         )
-        settings = self._settings(model)
-        name = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
-        folder = Path(self.runner.work_dir, f'submission_{name}')
+        submission = Submission(folder, videos, dataset.BENCHMARK.SUBMISSION_FOLDER)
 
-        pending = [
-            i for i, video in enumerate(videos) if not (folder / 'masks' / video.id).exists()
-        ]
+        unsaved = [index for index, video in enumerate(videos) if not submission.has(video.id)]
         barrier()  # all ranks must see the same list
         self.runner.logger.info(
-            f'This split has no masks, so there is no score. {len(videos) - len(pending)} of its '
+            f'This split has no masks, so there is no score. {len(videos) - len(unsaved)} of its '
             f'{len(videos)} videos are done already, in {folder}.'
         )
-        self._predict(pending, folder)
+        self._predict(unsaved if self.skips_saved_videos else range(len(videos)), submission)
         barrier()
-        caveats = sorted({each for item in items for each in model.caveats(item['expressions'])})
-        result = dict(submission=str(folder / 'submission.zip'), caveats=caveats)
+        caveats = sorted({caveat for each in expressions for caveat in model.caveats(each)})
+        result = dict(submission=str(submission.archive), caveats=caveats)
         if is_main_process():
-            _pack(folder, videos, dataset.BENCHMARK.SUBMISSION_FOLDER)
-            (folder / 'about.json').write_text(json.dumps(result | settings, indent=2))
-            self.runner.logger.info(f'Wrote and checked {result["submission"]} {caveats or ""}')
+            submission.pack()
+            with whole_or_absent(folder / 'about.json') as partial:
+                partial.write_text(json.dumps(result | settings, indent=2))
+            self.runner.logger.info(f'Wrote and checked {submission.archive} {caveats or ""}')
         return result
 
-    def _settings(self, model: torch.nn.Module) -> dict[str, Any]:
+    def _settings(self, expressions: Sequence[Sequence[Expression]]) -> dict[str, Any]:
         """All that decides the masks."""
-        dataset, config = self.dataloader.dataset, self.runner.cfg
-        expressions = [dataset.get_data_info(i)['expressions'] for i in range(len(dataset))]
         return config_as_data(
             dict(
-                weights=weights_digest(model.state_dict().values()),
-                items=hashlib.sha256(repr(expressions).encode()).hexdigest(),
-                model=config.model,
-                dataset=config.test_dataloader.dataset,
+                weights=weights_digest(detector_of(self.runner).state_dict().values()),
+                items=_digest(repr(expressions)),
+                model=self.runner.cfg.model,
+                dataset=self.runner.cfg.test_dataloader.dataset,
                 fp16=self.fp16,
             )
         )
 
-    @torch.no_grad()
-    def _predict(self, indices: Sequence[int], folder: Path) -> None:
+    def _predict(self, indices: Sequence[int], submission: Submission) -> None:
+        """Run the usual loop, with its hooks, on this rank's share of ``indices``."""
         rank, world_size = get_dist_info()
-        mine, usual = indices[rank::world_size], self.dataloader
-        loader = DataLoader(
-            usual.dataset, sampler=mine, num_workers=usual.num_workers, collate_fn=usual.collate_fn
-        )
-        self.runner.model.eval()
-        for number, batch in enumerate(loader):
-            with autocast(enabled=self.fp16):
-                outputs = self.runner.model.test_step(batch)
-            _save_masks(outputs[0], folder)
-            self._show(number, batch, outputs)
-            self.runner.logger.info(
-                f'Saved video {number + 1} of {len(mine)}: {outputs[0].video_id}'
-            )
-
-    def _show(self, number: int, batch: Any, outputs: Sequence[RVOSDataSample]) -> None:
-        """The other hooks expect the timing and the scores of a test loop."""
-        for hook in self.runner.hooks:
-            if isinstance(hook, OverlayHook | ReportHook):
-                hook.after_test_iter(self.runner, number, batch, outputs)
+        usual = self.dataloader, self.evaluator.metrics
+        batches = [[index] for index in indices[rank::world_size]]
+        self.dataloader = loader_like(self.dataloader, self.dataloader.dataset, batches)
+        self.evaluator.metrics = [*self.evaluator.metrics, submission]
+        try:
+            super().run()
+        finally:
+            self.dataloader, self.evaluator.metrics = usual
 
 
-def _save_masks(sample: RVOSDataSample, folder: Path) -> None:
-    """Write elsewhere first, so that a video's folder is whole if it is there."""
-    for name in (sample.video_id, *(each.id for each in sample.expressions)):
-        if Path(name).name != name or name in ('', '..'):
-            raise DataError(f'The id {name!r} cannot be the name of a folder.')
-    shutil.rmtree(partial := folder / 'partial' / sample.video_id, ignore_errors=True)
-    fields = sample.to_dict()
-    for index, expression in enumerate(sample.expressions):
-        (partial / expression.id).mkdir(parents=True)
-        for name, mask in zip(sample.frame_names, predicted_track(fields, index), strict=True):
-            Image.fromarray(mask).convert('L').save(partial / expression.id / f'{name}.png')
-    (folder / 'masks').mkdir(exist_ok=True)
-    partial.rename(folder / 'masks' / sample.video_id)
-
-
-def _pack(folder: Path, videos: Sequence[Video], top: str) -> None:
-    """Zip the masks, and name the archive only once it has proved complete and readable."""
-    masks, partial = folder / 'masks', folder / 'submission.partial'
-    with ZipFile(partial, 'w') as archive:
-        for path in sorted(masks.glob('*/*/*.png')):
-            archive.write(path, Path(top, path.relative_to(masks)))
-    check_complete(open_predictions(partial, {video.id for video in videos}), videos)
-    on_disk = open_predictions(masks, {video.id for video in videos})
-    for video in videos:
-        assert video.frames is not None
-        size = video.frames.size()
-        for keys in on_disk.keys_of(video).values():
-            for key in keys:
-                on_disk.entries[key].mask(size)
-    partial.replace(folder / 'submission.zip')
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,15 +1,21 @@
-"""Keeping one training run from overwriting another's checkpoints."""
+"""Keeping a run from overwriting another run's files, or the user's."""
 
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from mmengine.config import Config
 
 from rvos_mm.errors import ConfigError
+from rvos_mm.files import PARTIAL_PREFIX, whole_or_absent
 
 _NUMBERED = re.compile(r'(epoch|iter)_\d+\.pth')
+# Runners of one process that had the same name would share mmengine's logger and best scores.
+_log_names: set[str] = set()
 
 
 def latest_checkpoint(work_dir: Path) -> Path | None:
@@ -47,4 +53,36 @@ def occupy(folder: Path) -> Iterator[None]:
             f'Another run is training in {folder} right now. Start this one in a new --work-dir.'
         ) from None
     with lock:
+        for unfinished in list(folder.glob(f'{PARTIAL_PREFIX}*/*.pth')):  # of a killed run
+            shutil.rmtree(unfinished.parent)
         yield
+
+
+def new_log_folder(work_dir: Path, timestamp: str) -> str:
+    """Make a folder for one run's logs, also if another began in the same second, and name it."""
+    for number in count(1):
+        name = timestamp if number == 1 else f'{timestamp}_{number}'
+        if name not in _log_names:
+            with suppress(FileExistsError):
+                (work_dir / name).mkdir()
+                break
+    _log_names.add(name)
+    return name
+
+
+def save_config(config: Config, work_dir: Path) -> None:
+    """Save a run's config under its own name, unless that would replace a file that is not ours.
+
+    A file is ours if it equals the copy in the log folder of an earlier run. It stays even then
+    if ``config`` was read from it.
+    """
+    path = work_dir / Path(config.filename or 'config.py').name
+    if path.exists():
+        # The text of a config names each file that it was read from, on a line of its own.
+        sources = [Path(line) for line in config.text.splitlines() if line.startswith('/')]
+        copies = work_dir.glob('[0-9]*_[0-9]*/**/config.py')
+        is_ours = any(copy.read_bytes() == path.read_bytes() for copy in copies)
+        if not is_ours or path.resolve() in map(Path.resolve, sources):
+            return
+    with whole_or_absent(path) as partial:
+        config.dump(partial)

@@ -149,7 +149,7 @@ def test_steps_hold_the_same_items_and_seeds_on_any_number_of_processes(monkeypa
     shares = []
     for rank in range(world_size):
         monkeypatch.setattr(steps, 'get_dist_info', lambda rank=rank: (rank, world_size))
-        shares.append(list(steps.StepSampler(range(24)[rank::world_size], 8, drop_last=True)))
+        shares.append(list(steps.StepSampler(range(24)[rank::world_size], 24, 8, drop_last=True)))
     merged = [
         sorted(item for share in step for item in share) for step in zip(*shares, strict=True)
     ]

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from rvos_mm.cli import main
-from rvos_mm.engine import submission_loop
+from rvos_mm.engine.submission import Submission
 from tests.helpers import build_model, perturbed, run
 
 
@@ -57,16 +57,16 @@ def test_mevis_archive_has_no_top_folder(submit, generated_data):
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(submit, monkeypatch):
-    save, saved = submission_loop._save_masks, []
+    save, saved = Submission.save, []
 
-    def save_one_video_per_run(sample, folder):
-        saved.append(sample.video_id)
+    def save_one_video_per_run(submission, sample):
+        saved.append(sample['video_id'])
         if len(saved) == 2:
             raise KeyboardInterrupt
-        save(sample, folder)
+        save(submission, sample)
 
-    monkeypatch.setattr(submission_loop, '_save_masks', save_one_video_per_run)
-    with pytest.raises(KeyboardInterrupt):
+    monkeypatch.setattr(Submission, 'save', save_one_video_per_run)
+    with pytest.raises(SystemExit, match='130'):
         submit()
     (path,) = submit()
     assert saved == ['valid00000', 'valid00001', 'valid00001']

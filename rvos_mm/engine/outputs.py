@@ -1,0 +1,43 @@
+"""Checking, before any inference, that a test can write all that it was asked for."""
+
+from pathlib import Path
+
+from mmengine.dist import barrier
+from mmengine.runner import Runner
+
+from rvos_mm.errors import ConfigError, OutputError
+from rvos_mm.evaluation.metrics import DumpPredictions
+
+from .overlay_hook import OverlayHook
+from .report_hook import ReportHook
+from .runner_parts import hooks_of
+from .submission_loop import ScoreOrSubmitLoop, has_masks
+
+
+def prepare_outputs(runner: Runner) -> None:
+    """On a split without masks this drops the scores, and keeps the outputs that need none."""
+    picture_folders = [Path(hook.out_dir) for hook in hooks_of(runner, OverlayHook) if hook.out_dir]
+    for folder in picture_folders:
+        if picture := next(folder.glob('*.png'), None):
+            raise OutputError(
+                f'{folder} holds pictures already, such as {picture.name}, and new ones could '
+                'replace them. Choose another --show-dir.'
+            )
+    barrier()  # no process writes before all have looked
+    if has_masks(runner.test_dataloader.dataset):
+        return
+
+    if hooks_of(runner, ReportHook):
+        raise ConfigError(
+            '--report ranks the predictions by their scores, but this split has no masks to score '
+            'against. To look at them, use --show-dir.'
+        )
+    evaluator, loop = runner.test_evaluator, runner.test_loop
+    evaluator.metrics = [each for each in evaluator.metrics if isinstance(each, DumpPredictions)]
+    if isinstance(loop, ScoreOrSubmitLoop):
+        loop.skips_saved_videos = not (evaluator.metrics or picture_folders)
+    elif not (evaluator.metrics or picture_folders):
+        raise ConfigError(
+            'This split has no masks, so it cannot be scored. Save the predictions with --out or '
+            '--show-dir, or as an archive with --cfg-options test_cfg.type=ScoreOrSubmitLoop.'
+        )
