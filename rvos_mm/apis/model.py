@@ -7,8 +7,9 @@ from typing import Any
 
 import torch
 from mmengine.config import Config
+from mmengine.utils import import_modules_from_strings
 
-from rvos_mm.checkpoints import load_checkpoint, read_weights_file, recognise
+from rvos_mm.checkpoints import load_checkpoint, read_weights_file, recognise, trained_on_shapes
 from rvos_mm.config import load_config
 from rvos_mm.errors import ConfigError
 from rvos_mm.models import ReferringDetector
@@ -23,31 +24,50 @@ def init_model(
     device: str | torch.device | None = None,
     cfg_options: Mapping[str, Any] | None = None,
 ) -> ReferringDetector:
-    """Build a detector in eval mode. Its ``cfg`` is its config, and ``recipe`` says which that is.
+    """Build a detector in eval mode.
+
+    Its ``cfg`` is its config, ``recipe`` says where that came from, and ``trained_on_shapes``
+    whether its weights know only the quickstart's generated shapes.
 
     Args:
         config: A config, its file, or the name of a shipped one. None takes the checkpoint's.
-        checkpoint: One of ours, or a released one as downloaded.
+        checkpoint: A file of ours or a released one, a link to one, or a name that
+            ``rvos-mm models`` lists.
         device: By default the GPU, if there is one.
         cfg_options: Overrides by dotted key, such as ``{'model.test_cfg.window': 16}``.
     """
     device = _usable(device)
-    content = None if checkpoint is None else read_weights_file(checkpoint)
+    _import_plugins(cfg_options or {})
     if config is not None:
+        cfg = load_config(config, cfg_options)  # a mistake in it is told before any download
         recipe = str((config.filename or 'as given') if isinstance(config, Config) else config)
-    elif content is not None:
-        config, recipe = recognise(content, checkpoint)
-    else:
+    elif checkpoint is None:
         raise ConfigError('Give a config, a checkpoint or both.')
-    cfg = load_config(config, cfg_options)
+    content = {} if checkpoint is None else read_weights_file(checkpoint)
+    if config is None and checkpoint is not None:
+        config, recipe = recognise(content, checkpoint)
+        cfg = load_config(config, cfg_options)
+
     model = build_part(MODELS, cfg.model)
-    if checkpoint is None or content is None:
+    if checkpoint is None:
         warnings.warn('No checkpoint was given, so the weights are random.', stacklevel=2)
     else:
         load_checkpoint(model, content, checkpoint, cfg)
+    model.trained_on_shapes = trained_on_shapes(content, checkpoint)
+    if model.trained_on_shapes:
+        recipe += ' (trained on generated shapes)'
     model.compile_hot_modules(cfg.get('compile'))
     model.cfg, model.recipe = cfg, recipe
     return model.to(device).eval()
+
+
+def _import_plugins(cfg_options: Mapping[str, Any]) -> None:
+    """mmengine reads ``custom_imports`` only from a file, and a checkpoint's are never trusted."""
+    (overrides := Config()).merge_from_dict(dict(cfg_options))
+    try:
+        import_modules_from_strings(**overrides.get('custom_imports') or dict(imports=None))
+    except ImportError as error:
+        raise ConfigError(f'custom_imports: {error}. Is its folder on PYTHONPATH?') from error
 
 
 def _usable(device: str | torch.device | None) -> torch.device:

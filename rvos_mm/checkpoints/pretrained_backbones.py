@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from rvos_mm.errors import CheckpointError
 
@@ -36,7 +36,7 @@ def load_pretrained_swin(backbone: Any, source: str) -> None:
     load_strictly(backbone, weights, source, {'extra': unused, 'missing': computed})
 
 
-def load_pretrained_image_model(model: nn.Module, source: str) -> None:
+def load_pretrained_image_model(model: Any, source: str) -> None:
     """Fill an mmdet backbone from a classifier: torchvision's, timm's or the Swin authors'."""
     weights = _read_backbone(source)
     new = ['*.num_batches_tracked', '*.relative_position_index']
@@ -45,6 +45,7 @@ def load_pretrained_image_model(model: nn.Module, source: str) -> None:
         new.append('norm[0-3].*')  # a classifier normalises only its last stage
     unused = ['fc.*', 'head.*', 'norm.*', '*.num_batches_tracked']
     load_strictly(model, weights, source, {'extra': unused, 'missing': new})
+    model.is_init = True
 
 
 def as_mmdet_swin(weights: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -59,7 +60,7 @@ def _read_backbone(source: str) -> dict[str, Tensor]:
         checkpoint = read_weights_file(source)
     except CheckpointError as error:
         raise CheckpointError(
-            f'{error} It is named by model.backbone.pretrained, or an init_cfg.'
+            f'{error}\nIt is named by model.backbone.pretrained, or an init_cfg.'
         ) from error
     content = checkpoint.get('state_dict', checkpoint.get('model', checkpoint))
     prefix = 'backbone.' if any(key.startswith('backbone.') for key in content) else ''

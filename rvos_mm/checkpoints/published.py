@@ -2,17 +2,21 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
-from mmengine.config import Config
 from torch import Tensor, nn
 
 from rvos_mm.errors import CheckpointError
+from rvos_mm.registry import MODELS, build_part
 
+from .generated_shapes import SHAPES_KEY
 from .own_format import config_as_data, stamp
+from .portable_config import paths_in, portable_config
+from .text_encoder_files import FILES_KEY, LANGUAGE_MODEL, pack_text_encoder
 
-_LANGUAGE_MODEL = 'text_encoder.language_model.'
+_PACKED = 'packed in the checkpoint'
 
 
 def pretrained_text_weights(model: nn.Module) -> dict[str, Tensor]:
@@ -20,7 +24,7 @@ def pretrained_text_weights(model: nn.Module) -> dict[str, Tensor]:
     return {
         key: value
         for key, value in model.state_dict().items()
-        if key.startswith(_LANGUAGE_MODEL) and '.pooler.' not in key  # which may be random
+        if key.startswith(LANGUAGE_MODEL) and '.pooler.' not in key  # which may be random
     }
 
 
@@ -35,18 +39,29 @@ def text_digest(model: nn.Module) -> str:
     return weights_digest(value for _, value in sorted(pretrained_text_weights(model).items()))
 
 
-def publishable(model: nn.Module, config: Config, pretrained_digest: str) -> dict[str, Any]:
-    """A checkpoint of ``model``, given the :func:`text_digest` that it had before loading."""
-    kept = config_as_data(config.to_dict())
-    kept['model']['backbone']['pretrained'] = None  # not needed, and perhaps a private path
-    pipeline = kept['test_dataloader']['dataset']['pipeline']
-    ours = stamp(dict(model=kept['model'], test_dataloader=dict(dataset=dict(pipeline=pipeline))))
-    weights = model.state_dict()
-    if text_digest(model) == pretrained_digest:
-        ours['language_model_digest'] = pretrained_digest
+def publishable(model: Any) -> dict[str, Any]:
+    """A checkpoint of a model from ``init_model`` that names no path, and loads on any machine."""
+    config, weights = portable_config(config_as_data(model.cfg)), model.state_dict()
+    notes: dict[str, Any] = {SHAPES_KEY: model.trained_on_shapes}
+    text_encoder = config['model']['text_encoder']
+    if 'name' in text_encoder and Path(text_encoder['name']).is_dir():
+        text_encoder['name'] = _PACKED
+        notes[FILES_KEY] = pack_text_encoder(model.text_encoder)
+    elif (digest := text_digest(model)) == _downloaded_digest(text_encoder):
+        notes['language_model_digest'] = digest
         left_out = pretrained_text_weights(model)
         weights = {key: value for key, value in weights.items() if key not in left_out}
-    return dict(state_dict=weights, rvos_mm=ours)
+    if paths := paths_in(config):
+        key, path = next(iter(paths.items()))
+        raise CheckpointError(
+            f'{key} is the local path {path}, which must not be published and would not work '
+            f'elsewhere. Give it another value, as in --cfg-options {key}=VALUE.'
+        )
+    return dict(state_dict=weights, rvos_mm=stamp(config) | notes)
+
+
+def _downloaded_digest(text_encoder: Mapping[str, Any]) -> str:
+    return text_digest(nn.ModuleDict(dict(text_encoder=build_part(MODELS, text_encoder))))
 
 
 def left_out_weights(

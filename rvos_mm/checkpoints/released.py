@@ -84,42 +84,46 @@ _REDUNDANT = re.compile(r'\.position_ids$|total_(ops|params)$|^transformer\.deco
 _BODY = 'backbone.0.body.'
 
 
-class ReleasedWeights(NamedTuple):
-    """``configs`` name shipped recipes that the weights fit; the last is for whole videos."""
+class Release(NamedTuple):
+    """A kind of released file, and shipped recipes that it fits. The last is for whole videos."""
 
-    weights: dict[str, Tensor]
     model_name: str
     configs: tuple[str, ...]
 
 
-def convert_released(checkpoint: Mapping[str, Any]) -> ReleasedWeights | None:
-    """Rename the weights of a released checkpoint, wrapped or bare; None if it is not one.
-
-    A file stores no config, so it is recognised by a key that only its model has. A key that no
-    rule knows is kept, so that strict loading reports it.
-    """
-    weights = checkpoint.get('model_state_dict', checkpoint.get('model', checkpoint))
+def identify_release(checkpoint: Mapping[str, Any]) -> Release | None:
+    """A released file stores no config, so it is known by a key that only its model has."""
+    weights = _unwrapped(checkpoint)
     if 'spatial_decoder.lay1.weight' in weights:
-        configs = 'mttr_swin-t_a2d', 'mttr_swin-t_ytvos'
-        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'MTTR', configs)
+        return Release('MTTR', ('mttr_swin-t_a2d', 'mttr_swin-t_ytvos'))
     if 'spatial_decoderv4.out_lay.weight' in weights:
-        configs = 'ftea_swin-t_a2d_authors', 'ftea_swin-t_ytvos_authors'
-        return ReleasedWeights(_renamed(weights, _MTTR_RENAMES), 'FTEA', configs)
+        datasets = 'a2d', 'jhmdb', 'ytvos'
+        return Release('FTEA', tuple(f'ftea_swin-t_{each}_authors' for each in datasets))
     if 'pixel_decoder.mask_features.weight' in weights:
-        return _convert_referformer(weights)
+        return Release('ReferFormer', (f'referformer_{_backbone_name(_body(weights))}_ytvos',))
     return None
 
 
-def _convert_referformer(weights: Weights) -> ReleasedWeights:
-    body = {key.removeprefix(_BODY): x for key, x in weights.items() if key.startswith(_BODY)}
-    backbone = _backbone_name(body)
+def convert_released(checkpoint: Mapping[str, Any], release: Release) -> dict[str, Tensor]:
+    """Rename the weights. A key that no rule knows is kept, so that strict loading reports it."""
+    weights = _unwrapped(checkpoint)
+    if release.model_name != 'ReferFormer':
+        return _renamed(weights, _MTTR_RENAMES)
+    backbone = _backbone_name(body := _body(weights))
     if backbone.startswith('swin'):
         body = as_mmdet_swin(body)
     prefix = 'backbone.' if backbone.startswith('video') else 'backbone.image_model.'
     weights = {key: x for key, x in weights.items() if not key.startswith(_BODY)}
-    weights |= {prefix + key: x for key, x in body.items()}
-    configs = (f'referformer_{backbone}_ytvos',)
-    return ReleasedWeights(_renamed(weights, _REFERFORMER_RENAMES), 'ReferFormer', configs)
+    return _renamed(weights | {prefix + key: x for key, x in body.items()}, _REFERFORMER_RENAMES)
+
+
+def _unwrapped(checkpoint: Mapping[str, Any]) -> Weights:
+    weights = checkpoint.get('model_state_dict', checkpoint.get('model'))
+    return weights if isinstance(weights, Mapping) else checkpoint
+
+
+def _body(weights: Weights) -> dict[str, Tensor]:
+    return {key.removeprefix(_BODY): x for key, x in weights.items() if key.startswith(_BODY)}
 
 
 def _backbone_name(body: Weights) -> str:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from torch import Tensor, nn
 
-from rvos_mm.errors import CheckpointError, check_choice
+from rvos_mm.errors import CheckpointError
 
 AllowedMismatch = Mapping[str, Sequence[str]]
 
@@ -17,7 +17,19 @@ def load_strictly(
     allow_mismatch: AllowedMismatch | None = None,
     advice: str = '',
 ) -> None:
-    """Load ``weights``, or raise and leave the module as it was.
+    """Load ``weights``, or raise and leave the module as it was. See :func:`check_keys`."""
+    unfit = check_keys(module, weights, source, allow_mismatch, advice)
+    module.load_state_dict({key: weights[key] for key in weights.keys() - unfit}, strict=False)
+
+
+def check_keys(
+    module: nn.Module,
+    weights: Mapping[str, Tensor],
+    source: object,
+    allow_mismatch: AllowedMismatch | None = None,
+    advice: str = '',
+) -> set[str]:
+    """Raise unless every key fits or is expected not to; return the latter.
 
     Args:
         source: Names the weights in the error.
@@ -33,15 +45,10 @@ def load_strictly(
             key for key in own if key in weights and own[key].shape != weights[key].shape
         ],
     }
-    allow_mismatch = allow_mismatch or {}
-    for kind in allow_mismatch:
-        check_choice('allow_mismatch', kind, tuple(mismatches))
-
     problems = []
     for kind, keys in mismatches.items():
-        patterns = allow_mismatch.get(kind, ())
-        patterns = [patterns] if isinstance(patterns, str) else patterns
-        if keys := [key for key in keys if not any(fnmatchcase(key, each) for each in patterns)]:
+        patterns = (allow_mismatch or {}).get(kind, ())
+        if keys := [key for key in keys if not matches(key, patterns)]:
             example = keys[0]
             if kind == 'misshapen':
                 example += f', {list(weights[example].shape)} for {list(own[example].shape)}'
@@ -51,5 +58,11 @@ def load_strictly(
             f'{source} does not fit this {type(module).__name__}. '
             f'Keys: {"; ".join(problems)}. {advice}'.strip()
         )
-    fitting = own.keys() - {*mismatches['missing'], *mismatches['misshapen']}
-    module.load_state_dict({key: weights[key] for key in fitting}, strict=False)
+    return {key for keys in mismatches.values() for key in keys}
+
+
+def matches(key: str, patterns: str | Sequence[str]) -> bool:
+    """Whether a glob pattern, or any of several, covers ``key``."""
+    return any(
+        fnmatchcase(key, each) for each in ([patterns] if isinstance(patterns, str) else patterns)
+    )

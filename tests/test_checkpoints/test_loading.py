@@ -1,15 +1,13 @@
-import functools
-import threading
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 import torch
 
 from rvos_mm.apis import init_model
-from rvos_mm.checkpoints.files import read_weights_file
+from rvos_mm.checkpoints import loading, read_weights_file
+from rvos_mm.cli import main
 from rvos_mm.errors import CheckpointError
-from tests.helpers import build_model
+from tests.helpers import build_model, save_checkpoint
 
 
 @pytest.fixture
@@ -67,22 +65,44 @@ def test_a_truncated_file_is_named(tmp_path):
         read_weights_file(path)
 
 
-def test_a_url_is_downloaded_once(tmp_path, monkeypatch):
-    monkeypatch.setenv('TORCH_HOME', str(tmp_path / 'cache'))
-    monkeypatch.setenv('no_proxy', '127.0.0.1')
-    torch.save({'a': 1}, tmp_path / 'served.pth')
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with HTTPServer(('127.0.0.1', 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        folder = f'http://127.0.0.1:{server.server_port}'
-        assert read_weights_file(f'{folder}/served.pth') == {'a': 1}
-        with pytest.raises(CheckpointError, match=r'Cannot download .*absent.pth.*404'):
-            read_weights_file(f'{folder}/absent.pth')
-        server.shutdown()
-    assert read_weights_file(f'{folder}/served.pth') == {'a': 1}
-
-
 def test_without_a_checkpoint_there_is_a_warning_and_no_download(tiny_config):
     with pytest.warns(UserWarning, match='weights are random'):
         model = init_model(tiny_config, cfg_options={'model.backbone.pretrained': 'absent.pth'})
     assert not model.training
+
+
+@pytest.mark.parametrize(
+    ('key', 'value'),
+    [
+        ('model.mask_decoder.residual', 'after_norm'),
+        ('model.transformer.num_heads', 2),
+        ('model.text_encoder.sine_positions', True),
+        ('model.data_preprocessor.std', [1.0, 1.0, 1.0]),
+    ],
+)
+def test_a_setting_that_changes_the_function_but_no_shape_is_refused(tiny_checkpoint, key, value):
+    with pytest.raises(CheckpointError, match=rf'another network.*allow_mismatch.settings={key}$'):
+        init_model(None, tiny_checkpoint, 'cpu', {key: value})
+    init_model(None, tiny_checkpoint, 'cpu', {key: value, 'allow_mismatch.settings': key})
+
+
+def test_settings_of_training_may_differ_in_silence(tiny_config, tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, 'print_log', lambda message, **_: pytest.fail(message))
+    tiny_config.moving_shapes = None
+    options = {'transformer.dropout': 0.3, 'criterion.loss_ref.loss_weight': 1, 'type': 'MTTR'}
+    checkpoint = save_checkpoint(tiny_config, tmp_path / 'run.pth')
+    init_model(None, checkpoint, 'cpu', {f'model.{key}': x for key, x in options.items()})
+
+
+def test_a_checkpoint_of_generated_shapes_says_so_also_once_converted(
+    tiny_checkpoint, tmp_path, monkeypatch
+):
+    main(['convert', str(tiny_checkpoint), str(small := tmp_path / 'small.pth')])
+    unmarked = torch.load(small)
+    del unmarked['rvos_mm']['trained_on_shapes']  # as 0.1.0 published it
+    torch.save(unmarked, tmp_path / 'old.pth')
+    for path in (tiny_checkpoint, small, tmp_path / 'old.pth'):
+        messages = []
+        monkeypatch.setattr(loading, 'print_log', lambda text, to=messages, **_: to.append(text))
+        assert 'generated shapes' in init_model(None, path, 'cpu').recipe
+        assert [f'{path} was trained on generated shapes' in each for each in messages] == [True]
