@@ -4,7 +4,7 @@ from .footage import Footage, Frame
 from .image_files import ImageFiles
 from .opening import VideoLike, footage_at, open_footage
 from .video_file import VideoFile
-from .writer import write_mp4
+from .writer import write_mp4, write_prores
 
 __all__ = [
     'Footage',
@@ -15,4 +15,5 @@ __all__ = [
     'footage_at',
     'open_footage',
     'write_mp4',
+    'write_prores',
 ]

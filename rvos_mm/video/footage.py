@@ -30,12 +30,16 @@ class Footage(ABC):
     Attributes:
         name: What messages call it, which is its path if it has one.
         paths: The files that it is read from.
-        rate: The frames per second, where the source has no timing of its own.
+        is_timed: Whether the source says when its frames are shown.
+        rate: The frames per second where it does not.
+        temporary_file: Keeps the copy of an open file on the disk for as long as it is needed.
     """
 
     name: str
     paths: Sequence[str] = ()
+    is_timed = False
     rate: float = DEFAULT_RATE
+    temporary_file: object = None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -54,9 +58,13 @@ class Footage(ABC):
 
     def read(self, positions: Sequence[int]) -> np.ndarray:
         """(T, H, W, 3) uint8 RGB. The positions may repeat, and come in any order."""
-        ascending = sorted(set(positions))
-        frames = dict(zip(ascending, self._decode_alike(ascending), strict=True))
-        return np.stack([frames[position] for position in positions])
+        order = np.argsort(positions).tolist()
+        ascending = self._decode_alike([positions[place] for place in order])
+        for place, pixels in zip(order, ascending, strict=True):
+            if place == order[0]:
+                frames = np.empty((len(order), *pixels.shape), np.uint8)
+            frames[place] = pixels
+        return frames
 
     def select(self, positions: Sequence[int]) -> 'Footage':
         """The frames at these positions, which keep their names and times."""
@@ -107,7 +115,7 @@ class Selection(Footage):
 
     def __init__(self, source: Footage, positions: Sequence[int]) -> None:
         self.source, self.positions = source, positions
-        self.name, self.paths = source.name, source.paths
+        self.name, self.paths, self.is_timed = source.name, source.paths, source.is_timed
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -125,7 +133,10 @@ class Selection(Footage):
         return self.source.frame_name(self.positions[position])
 
     def times(self) -> np.ndarray:
-        return self.source.times()[[*self.positions, self.positions[-1] + 1]]
+        """Each frame lasts until the next, and the last spans as many as the one before it."""
+        last = self.positions[-1]
+        step = max(1, last - self.positions[-2]) if len(self) > 1 else 1
+        return self.source.times()[[*self.positions, min(last + step, len(self.source))]]
 
     def pixel_ratio(self) -> Fraction:
         return self.source.pixel_ratio()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -49,6 +50,15 @@ def load_image(path: str, content: IO[bytes] | None = None) -> Image.Image:
     with open_image(path, content) as image:
         ImageOps.exif_transpose(image, in_place=True)
     return image
+
+
+def save_image(pixels: np.ndarray, path: Path, palette: Sequence[int] | None = None) -> None:
+    """Write a PNG quickly, or a JPEG with little loss, as the suffix says."""
+    image = Image.fromarray(np.ascontiguousarray(pixels))
+    if palette:
+        image.putpalette(palette)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, compress_level=1, quality=95, subsampling=0)
 
 
 def stack_images(images: Sequence[np.ndarray], paths: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Footage that Pillow decodes: one image for each frame, or an animated image."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +52,15 @@ class AnimatedImage(Footage):
 
     def __init__(self, path: str, rate: float = DEFAULT_RATE) -> None:
         self.name, self.paths, self.rate = path, [path], rate
+        self.milliseconds = []
+        with open_image(path) as image:
+            for frame in ImageSequence.Iterator(image):
+                frame.load()  # WebP tells the duration only then
+                self.milliseconds.append(frame.info.get('duration', 0))
+        self.is_timed = any(self.milliseconds)
 
     def __len__(self) -> int:
-        return len(self._durations)
+        return len(self.milliseconds)
 
     def decode(self, positions: Sequence[int]) -> Iterator[np.ndarray]:
         with open_image(self.paths[0]) as image:
@@ -64,17 +69,7 @@ class AnimatedImage(Footage):
                 yield image_pixels(ImageOps.exif_transpose(image), self.name)
 
     def times(self) -> np.ndarray:
-        return np.cumsum([0, *(each / 1000 or 1 / self.rate for each in self._durations)])
-
-    @cached_property
-    def _durations(self) -> list[float]:
-        """In milliseconds, or 0 where none is stated."""
-        durations = []
-        with open_image(self.paths[0]) as image:
-            for frame in ImageSequence.Iterator(image):
-                frame.load()  # WebP tells the duration only then
-                durations.append(frame.info.get('duration', 0))
-        return durations
+        return np.cumsum([0, *(each / 1000 or 1 / self.rate for each in self.milliseconds)])
 
 
 def is_animated(image: Image.Image) -> bool:

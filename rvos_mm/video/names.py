@@ -13,6 +13,7 @@ IMAGE_SUFFIXES = (
     *('.avif', '.bmp', '.jfif', '.jpeg', '.jpg', '.pgm'),
     *('.png', '.ppm', '.tif', '.tiff', '.webp'),
 )
+ANIMATION_SUFFIXES = ('.apng', '.gif')
 _NUMBER = re.compile(r'\d+')
 
 

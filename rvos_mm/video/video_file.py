@@ -22,6 +22,8 @@ from .pixels import is_sideways, video_pixels
 class VideoFile(Footage):
     """A video file. It is indexed once, so that reading starts at the nearest keyframe."""
 
+    is_timed = True
+
     def __init__(self, path: str, rate: float = DEFAULT_RATE) -> None:
         self.name, self.paths, self.rate = path, [path], rate
 

@@ -54,8 +54,8 @@ def _add_pictures(
     """Add a video stream, and return its packets, which are encoded as they are asked for."""
     first, times = next(pictures := iter(pictures)), footage.times()
     ticks = ((times - times[0]) / float(TICK)).round().astype(int).tolist()
-    rate = Fraction(len(footage) / (times[-1] - times[0])).limit_denominator(1001)
-    stream = output.add_stream(codec_name, rate=rate, options=options)
+    rate = Fraction(1 / np.diff(times[:-1] if len(footage) > 1 else times).mean())
+    stream = output.add_stream(codec_name, rate=rate.limit_denominator(1001), options=options)
     codec, converter = stream.codec_context, VideoReformatter()
     codec.height, codec.width, channels = first.shape
     codec.pix_fmt, codec.time_base = pixel_format, TICK

@@ -20,13 +20,17 @@ class VideoOverlay:
     """Draws the masks of the objects named ``labels`` on frames of one size."""
 
     def __init__(self, labels: Sequence[str], height: int, width: int) -> None:
-        scale = (
-            1 if max(height, width) >= SMALLEST_SIDE else 2 * SMALLEST_SIDE // max(height, width)
-        )
-        self.size = width * scale, height * scale
+        self.size = self.size_for(height, width)
         self.colors = list(islice(cycle(COLORS), len(labels)))
         self.line = max(1, round(min(self.size) / 300))
         self.legend = self._draw_legend(labels)
+
+    @staticmethod
+    def size_for(height: int, width: int) -> tuple[int, int]:
+        """The overlay's width and height."""
+        longer = max(height, width)
+        scale = 1 if longer >= SMALLEST_SIDE else 2 * SMALLEST_SIDE // longer
+        return width * scale, height * scale
 
     def draw(self, frame: np.ndarray, masks: Sequence[np.ndarray]) -> np.ndarray:
         """``frame`` is (H, W, 3) RGB, and each mask (H, W) bool."""
