@@ -29,9 +29,9 @@ _READ = {
 
 def apply_overrides(config: Config, overrides: Mapping[str, Any], stages: Sequence[str]) -> None:
     """Set each dotted key of ``overrides`` in ``config``, for a command that runs ``stages``."""
-    for key in overrides:
+    for key, value in overrides.items():
         _check_is_read(config, key)
-        _open_path(config, key)
+        _open_path(config, key, value)
     if 'data_root' in overrides:  # first, so that the root given for one dataset wins
         _move_data(config, str(overrides['data_root']), stages)
     try:
@@ -57,14 +57,14 @@ def _check_is_read(config: Config, key: str) -> None:
     raise ConfigError(f'Overriding {key} would change nothing, because {top} {reason}.{hint}')
 
 
-def _open_path(config: Config, key: str) -> None:
+def _open_path(config: Config, key: str, value: Any) -> None:
     """Check that ``key`` leads through dicts and lists of dicts. A None on the way becomes one."""
     names = key.split('.')
     node: Any = config
     for depth, name in enumerate(names):
         reached, is_last = '.'.join(names[:depth]), depth == len(names) - 1
         if isinstance(node, Config | Mapping):
-            if is_last or name not in node:
+            if name not in node or (is_last and not isinstance(value, Mapping)):
                 return
             if node[name] is None:
                 node[name] = {}

@@ -214,4 +214,4 @@ class RVOSRunner(CPUCapableRunner):
         elif fn_name == 'before_train':  # nothing can refuse the run any more
             resuming.record_sizes(self)
             if is_main_process():
-                save_config(self.cfg, Path(self.work_dir))
+                save_config(self.cfg, Path(self.log_dir))

@@ -70,13 +70,14 @@ def new_log_folder(work_dir: Path, timestamp: str) -> str:
     return name
 
 
-def save_config(config: Config, work_dir: Path) -> None:
-    """Save a run's config under its own name, unless that would replace a file that is not ours.
+def save_config(config: Config, log_dir: Path) -> None:
+    """Copy the config from a run's log folder up into the work folder, replacing only our own.
 
     A file is ours if it equals the copy in the log folder of an earlier run. It stays even then
     if ``config`` was read from it.
     """
-    path = work_dir / Path(config.filename or 'config.py').name
+    work_dir = log_dir.parent
+    path = work_dir / f'{Path(config.filename or "config").stem}.py'
     if path.exists():
         # The text of a config names each file that it was read from, on a line of its own.
         sources = [Path(line) for line in config.text.splitlines() if line.startswith('/')]
@@ -85,4 +86,4 @@ def save_config(config: Config, work_dir: Path) -> None:
         if not is_ours or path.resolve() in map(Path.resolve, sources):
             return
     with whole_or_absent(path) as partial:
-        config.dump(partial)
+        shutil.copyfile(log_dir / 'config.py', partial)

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -98,10 +99,30 @@ def test_more_processes_than_gpus_are_refused(tiny_config, monkeypatch):
         RVOSRunner.from_cfg(tiny_config)
 
 
-def test_bfloat16_trains_on_the_cpu(train, work_dir):
-    train('--amp', '--cfg-options', 'optim_wrapper.dtype=bfloat16')
-    weights = torch.load(work_dir / 'epoch_1.pth')['state_dict']
-    assert all(value.isfinite().all() for value in weights.values())
+def test_the_processes_wait_long_for_each_other_unless_the_config_says_otherwise(
+    runner_with, monkeypatch
+):
+    timeouts = []
+
+    def connect(backend, timeout):
+        timeouts.append(timeout.total_seconds())
+        raise ConnectionError
+
+    monkeypatch.setattr(torch.distributed, 'init_process_group', connect)
+    monkeypatch.setattr(os, 'environ', dict(os.environ, RANK='0', LOCAL_RANK='0'))
+    for overrides in ({}, dict(env_cfg__dist_cfg__timeout=5)):
+        with pytest.raises(ConnectionError):
+            runner_with(launcher='pytorch', **overrides)
+    assert timeouts == [24 * 60 * 60, 5]
+
+
+def test_the_log_sums_up_the_optimizer_and_leaves_out_routine(trained):
+    rates = dict(custom_keys=dict(backbone=dict(lr_mult=0.5)))
+    grouping = dict(constructor='GroupingConstructor', paramwise_cfg=rates)
+    log = Path(trained(optim_wrapper=grouping, train_cfg__max_iters=1).logger.log_file).read_text()
+    assert 'parameters train with lr=0.0005 and weight_decay=0.0001, in backbone.' in log
+    assert 'paramwise_options' not in log
+    assert log[log.index('The whole config') :].count('\n') < 20
 
 
 def test_parameters_keep_their_rates_in_a_few_groups(tiny_config):

@@ -1,15 +1,17 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 import torch
+from mmengine import runner
 from PIL import Image
 
 from rvos_mm.cli import main
 from rvos_mm.engine.submission import Submission
-from tests.helpers import build_model, perturbed, run
+from tests.helpers import REPOSITORY, build_model, perturbed, run
 
 
 @pytest.fixture
@@ -26,8 +28,8 @@ def config(tiny_pairs_config, tmp_path):
 
 @pytest.fixture
 def submit(config, tmp_path):
-    def command(*options, weights='first'):
-        overrides = ['--cfg-options', *options] if options else []
+    def command(*options, weights='first', flags=()):
+        overrides = [*map(str, flags), *(['--cfg-options', *options] if options else [])]
         main(['test', str(tmp_path / 'config.py'), str(tmp_path / f'{weights}.pth'), *overrides])
         return sorted(Path(config.work_dir).glob('submission_*/submission.zip'))
 
@@ -75,6 +77,23 @@ def test_an_interrupted_run_goes_on_where_it_stopped(submit, monkeypatch):
     assert contents(*submit()) == resumed
 
 
+def test_out_holds_every_video_of_a_split_without_masks(submit, tmp_path):
+    submit()
+    submit(flags=['--out', tmp_path / 'again.json'])
+    submit('test_cfg.type=TestLoop', flags=['--out', tmp_path / 'plain.json'])
+    records = json.loads((tmp_path / 'again.json').read_text())
+    assert len(records) == 2 * 8
+    assert records == json.loads((tmp_path / 'plain.json').read_text())
+
+
+def test_what_needs_masks_is_refused_before_any_inference(submit, tmp_path, monkeypatch):
+    monkeypatch.delattr(runner.TestLoop, 'run_iter')
+    with pytest.raises(SystemExit, match=r'--report .* no masks'):
+        submit(flags=['--report', tmp_path / 'report.html'])
+    with pytest.raises(SystemExit, match=r'no masks, so it cannot be scored.*--out'):
+        submit('test_cfg.type=TestLoop')
+
+
 def test_other_weights_or_settings_get_their_own_masks(submit):
     assert len(submit()) == len(submit()) == 1
     assert len(submit(weights='second')) == 2
@@ -93,7 +112,17 @@ def test_a_damaged_mask_never_reaches_an_archive(submit):
     assert not path.exists()
 
 
-def test_two_processes_write_the_same_archive(submit, tmp_path):
-    command = ['bash', 'tools/dist_test.sh', tmp_path / 'config.py', tmp_path / 'first.pth', 2]
-    run(*command, '--work-dir', tmp_path / 'two', CUDA_VISIBLE_DEVICES='')
-    assert contents(*tmp_path.glob('two/*/submission.zip')) == contents(*submit())
+def test_two_processes_in_different_folders_write_the_same_archive_and_out(submit, tmp_path):
+    test = [sys.executable, '-m', 'rvos_mm', 'test', tmp_path / 'config.py', tmp_path / 'first.pth']
+    test += ['--launcher', 'pytorch', '--work-dir', tmp_path / 'two', '--out', tmp_path / '2.json']
+    launcher = [sys.executable, '-m', 'rvos_mm.cli.launcher', '--nproc-per-node', 2, '--no-python']
+    launcher += ['--standalone', '--local-addr', '127.0.0.1']
+    in_own_folder = ['bash', '-c', 'mkdir rank$RANK && cd rank$RANK && exec "$@"', 'bash']
+    variables = dict(CUDA_VISIBLE_DEVICES='', PYTHONPATH=str(REPOSITORY))
+    run(*launcher, *in_own_folder, *test, cwd=tmp_path, **variables)
+
+    (alone,) = submit(flags=['--out', tmp_path / '1.json'])
+    assert contents(*tmp_path.glob('two/*/submission.zip')) == contents(alone)
+    one, two = (json.loads((tmp_path / f'{name}.json').read_text()) for name in '12')
+    assert [record['masks'] for record in two] == [record['masks'] for record in one]
+    assert not list(tmp_path.glob('rank*/*'))
