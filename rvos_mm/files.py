@@ -14,11 +14,14 @@ PARTIAL_PREFIX = '.rvos_mm-partial-'
 
 
 @contextmanager
-def whole_or_absent(path: Path) -> Iterator[Path]:
+def whole_or_absent(path: Path, replace: bool = True) -> Iterator[Path]:
     """Yield a path to write a file or a folder to, which becomes ``path`` once it is complete.
 
-    It has the same name as ``path``, in a new hidden folder beside it. A file replaces the one at
-    ``path``, so the caller must know that one to be ours: see :func:`check_absent`.
+    It has the same name as ``path``, in a new hidden folder beside it.
+
+    Args:
+        replace: Whether a file at ``path`` is known to be ours. If not, one that has appeared
+            there since :func:`check_absent` is an error.
     """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -27,6 +30,8 @@ def whole_or_absent(path: Path) -> Iterator[Path]:
             if partial.is_file():
                 with partial.open('rb') as file:
                     os.fsync(file.fileno())
+            if not replace:
+                check_absent(path)
             partial.replace(path)
     except OSError as error:
         raise OutputError(f'Cannot write {path}: {error.strerror or error}.') from error

@@ -48,7 +48,7 @@ def _check_is_read(config: Config, key: str) -> None:
     name = key.rpartition('.')[2]
     namesakes = [
         found
-        for found, _ in _settings(config.to_dict())
+        for found, _ in dotted_settings(config.to_dict())
         if found.partition('.')[0] in _READ and found.rpartition('.')[2] in (name, f'max_{name}')
     ]
     similar = namesakes[:4] or get_close_matches(top, _READ)
@@ -83,7 +83,9 @@ def _open_path(config: Config, key: str, value: Any) -> None:
 def _move_data(config: Config, new_root: str, stages: Sequence[str]) -> None:
     """Point every dataset in the folder that ``stages`` read at ``new_root``."""
     loaders = {f'{stage}_dataloader': config.get(f'{stage}_dataloader') for stage in STAGES}
-    roots = {key: Path(value) for key, value in _settings(loaders) if key.endswith('.data_root')}
+    roots = {
+        key: Path(value) for key, value in dotted_settings(loaders) if key.endswith('.data_root')
+    }
     used = {key: root for key, root in roots.items() if key.partition('_')[0] in stages}
     if len(set(used.values())) != 1:
         places = ', '.join(f'{key} (now {root})' for key, root in used.items())
@@ -94,10 +96,10 @@ def _move_data(config: Config, new_root: str, stages: Sequence[str]) -> None:
     config.merge_from_dict({key: new_root for key, root in roots.items() if root in used.values()})
 
 
-def _settings(node: Any, key: str = '') -> Iterator[tuple[str, Any]]:
+def dotted_settings(node: Any, key: str = '') -> Iterator[tuple[str, Any]]:
     """Each dotted key of a config, with its value."""
     if isinstance(node, Mapping | list):
         for name, value in node.items() if isinstance(node, Mapping) else enumerate(node):
-            yield from _settings(value, f'{key}.{name}'.removeprefix('.'))
+            yield from dotted_settings(value, f'{key}.{name}'.removeprefix('.'))
     elif node is not None:
         yield key, node

@@ -4,7 +4,7 @@ import argparse
 
 from .runner_options import add_overrides
 
-CHECKPOINT_HELP = 'one of ours, or a released one as downloaded'
+CHECKPOINT_HELP = 'a checkpoint file, a link to one, or a name that `rvos-mm models` lists'
 
 
 def add_optional_config(parser: argparse.ArgumentParser) -> None:

@@ -160,7 +160,8 @@ class RVOSRunner(CPUCapableRunner):
 
     def _init_model_weights(self) -> None:
         # A checkpoint that sets every weight makes downloading the backbone's pointless.
-        sets_every_weight = self._load_from and (self._resume or not self.cfg.get('allow_mismatch'))
+        may_lack_weights = {'missing', 'misshapen'} & {*(self.cfg.get('allow_mismatch') or ())}
+        sets_every_weight = self._load_from and (self._resume or not may_lack_weights)
         if self._has_loaded or sets_every_weight:
             return
         detector = detector_of(self)

@@ -18,6 +18,17 @@ def test_a_failed_write_leaves_nothing_and_spares_a_namesake(tmp_path):
     assert mine.read_text() == 'mine'
 
 
+def test_a_file_that_appears_during_the_work_is_kept(tmp_path):
+    path = tmp_path / 'out.json'
+    with (
+        pytest.raises(OutputError, match='exists'),
+        whole_or_absent(path, replace=False) as partial,
+    ):
+        partial.write_text('ours')
+        path.write_text('mine')
+    assert path.read_text() == 'mine'
+
+
 def test_a_path_that_cannot_be_written_is_refused_before_the_work(tmp_path):
     (tmp_path / 'link').symlink_to('nowhere')
     (tmp_path / 'file').touch()
