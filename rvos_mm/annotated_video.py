@@ -1,12 +1,13 @@
 """A dataset's video, as it passes from a reader to training, testing and scoring."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
+from rvos_mm.masks.legend import Colour, Legend
 from rvos_mm.masks.sources import MaskSource, Objects, SomeFrames
-from rvos_mm.video.frames import ImageFiles, VideoFile
+from rvos_mm.video import Footage
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,16 @@ class Video:
     Attributes:
         frames: None where only the true masks are at hand, which is enough for scoring.
         key_frames: The positions in ``frames`` that are supervised or scored.
-        frame_names: The dataset's names for them. Each ends in a number.
-        masks: None where they are not public.
+        frame_names: The dataset's names for them. Each holds a number.
+        masks: None where they are not public, or were not asked for.
         unsupervised_masks: DAVIS' second annotation.
         objects_may_be_absent: Whether a described object may be on none of the frames.
         is_excerpt: Whether these are only some of the video's key frames.
+        colours: Each object's colour, where the dataset names objects by colour.
     """
 
     id: str
-    frames: ImageFiles | VideoFile | None
+    frames: Footage | None
     key_frames: Sequence[int]
     frame_names: Sequence[str]
     expressions: Sequence[Expression]
@@ -34,6 +36,7 @@ class Video:
     unsupervised_masks: MaskSource | None = None
     objects_may_be_absent: bool = False
     is_excerpt: bool = False
+    colours: Mapping[int, Colour] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         ids = [each.id for each in self.expressions]
@@ -43,17 +46,41 @@ class Video:
             if ids.count(each.id) > 1:
                 raise DataError(f'The expression {each.id} of video {self.id} is listed twice.')
 
-    def check_described_objects(self, found_ids: Sequence[int]) -> None:
-        """Refuse an expression whose object is on none of the frames."""
+    @property
+    def legend(self) -> Legend:
+        """How to read and write label maps of this video."""
+        ids = frozenset(id_ for each in self.expressions for id_ in each.object_ids)
+        return Legend(ids, self.colours)
+
+    def ids_shown(self, key: int) -> list[int]:
+        """The objects that have a pixel on one key frame."""
+        return self.true_masks.ids_shown(key)
+
+    def check_described_objects(self, found_ids: Sequence[int] | None = None) -> None:
+        """Refuse an expression whose object is on none of the frames.
+
+        Args:
+            found_ids: The objects on all key frames. By default the masks are read until each
+                described object has been seen, which is usually on the first.
+        """
+        if found_ids is None:
+            found_ids = self._find_described_objects()
         if self.is_excerpt or (self.objects_may_be_absent and found_ids):
             return
         for expression in self.expressions:
             if absent := set(expression.object_ids) - set(found_ids):
                 raise DataError(
-                    f'"{expression.text}" describes object {min(absent)} of {self.id}, but the '
-                    f'masks in {self.masks} hold only the ids {sorted(found_ids)}. A pixel should '
-                    "hold its object's id; 255 means unlabelled."
+                    f'"{expression.text}" describes object {min(absent)} of {self.id}, but '
+                    + self.true_masks.explain_absence(min(absent), found_ids)
                 )
+
+    def _find_described_objects(self) -> list[int]:
+        described, seen = self.legend.ids, set[int]()
+        for key in range(len(self.key_frames)):
+            if described <= seen:
+                break
+            seen.update(self.ids_shown(key))
+        return sorted(seen)
 
     @property
     def true_masks(self) -> MaskSource:

@@ -30,8 +30,12 @@ def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--workers', type=positive, help='processes (default: one per core)')
 
 
-def open_benchmark(args: argparse.Namespace) -> 'Benchmark':
+def open_benchmark(
+    args: argparse.Namespace, with_frames: bool = True, with_masks: bool = True
+) -> 'Benchmark':
     from rvos_mm.readers import BENCHMARKS
 
     check_choice('dataset', args.dataset, tuple(BENCHMARKS))
-    return BENCHMARKS[args.dataset](args.data_root, args.split, args.videos)
+    return BENCHMARKS[args.dataset](
+        args.data_root, args.split, args.videos, with_frames, with_masks
+    )

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
         if path.is_dir() or path.resolve() == args.predictions.resolve():
             raise ConfigError(f'Cannot save the scores as {path}. Choose another name.')
         path.parent.mkdir(parents=True, exist_ok=True)
-    benchmark = open_benchmark(args)
+    benchmark = open_benchmark(args, with_frames=False)
     protocols = benchmark.PROTOCOLS
     if args.protocol:
         others = ('semi-supervised',) if 'unsupervised' in protocols else ()

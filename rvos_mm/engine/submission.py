@@ -68,6 +68,6 @@ class Submission:
             for video in self.videos:
                 assert video.frames is not None
                 size = video.frames.size()
-                for keys in on_disk.keys_of(video).values():
-                    for key in keys:
-                        on_disk.entries[key].mask(size)
+                for track in on_disk.tracks(video).values():
+                    for key in range(len(video.key_frames)):
+                        track.mask(key, size)

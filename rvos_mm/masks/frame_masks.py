@@ -29,10 +29,18 @@ class FrameMasks(Protocol):
 
 @dataclass(frozen=True)
 class LabelMap:
-    """``labels`` (H, W) holds each pixel's object id, 0 for the background, or ``void_label``."""
+    """``labels`` (H, W) holds each pixel's object id, 0 for the background, or ``void_label``.
+
+    ``values`` are the distinct labels, ascending.
+    """
 
     labels: np.ndarray
+    values: Sequence[int]
     void_label: int | None = None
+
+    @classmethod
+    def of(cls, labels: np.ndarray) -> 'LabelMap':
+        return cls(labels, distinct_values(labels))
 
     @property
     def size(self) -> Size:
@@ -41,18 +49,14 @@ class LabelMap:
 
     @property
     def ids(self) -> list[int]:
-        return [value for value in self._values if value not in (0, self.void_label)]
+        return [value for value in self.values if value not in (0, self.void_label)]
 
     @cached_property
     def void(self) -> np.ndarray | None:
-        return self.labels == self.void_label if self.void_label in self._values else None
+        return self.labels == self.void_label if self.void_label in self.values else None
 
     def mask(self, object_ids: Sequence[int]) -> np.ndarray:
         return _union(self, object_ids, lambda id_: self.labels == id_)
-
-    @cached_property
-    def _values(self) -> list[int]:
-        return distinct_values(self.labels)
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 from pycocotools import mask as coco_mask
 
 from rvos_mm.errors import DataError
-from rvos_mm.video.frames import check_size, load_image
+from rvos_mm.video.frames import check_size
 
 from .frame_masks import FrameMasks, LabelMap, SeparateMasks, Size
-
-VOID = 255
+from .legend import Legend, colour_name
+from .mask_images import MaskImages
 
 
 class Objects(NamedTuple):
@@ -43,6 +42,20 @@ class MaskSource(ABC):
     def name_of(self, key: int) -> str:
         """The file that holds a key frame's masks."""
         return str(self)
+
+    def ids_shown(self, key: int) -> list[int]:
+        """The objects that have a pixel on a key frame."""
+        frame = self.frame(key)
+        return [id_ for id_ in frame.ids if frame.mask([id_]).any()]
+
+    def explain_absence(self, object_id: int, found_ids: Sequence[int]) -> str:
+        """What the masks hold instead of an object that is on none of them."""
+        return f'the masks in {self} hold only the ids {sorted(found_ids)}.'
+
+    @property
+    def files(self) -> Sequence[str]:
+        """The image files, where the masks are images."""
+        return ()
 
     def read(self, keys: Sequence[int]) -> Objects:
         """The objects on the key frames ``keys``. Those that none of them shows may be left out."""
@@ -79,64 +92,65 @@ class SomeFrames(MaskSource):
         return self.source.name_of(self.keys[key])
 
 
-def label_map(image: Image.Image, name: object) -> np.ndarray:
-    """(H, W): the stored indices of a palette or grey image."""
-    if (labels := np.asarray(image)).ndim != 2:
-        raise DataError(
-            f'{name} is {image.mode}, not object ids. Save it as a palette or grey PNG.'
-        )
-    return labels
-
-
-def foreground(image: Image.Image, name: object) -> np.ndarray:
-    """(H, W) bool: all that is not 0. With an alpha channel it would be unclear what that means."""
-    return (np.asarray(image).max(axis=-1) if image.mode == 'RGB' else label_map(image, name)) != 0
-
-
-@dataclass(frozen=True)
 class LabelMaps(MaskSource):
-    """One image per frame, whose values are object ids. ``white`` is the id of 255; None: void."""
+    """One image per frame, which shows all of its objects."""
 
-    paths: Sequence[str]
-    white: int | None = None
+    def __init__(self, paths: Sequence[str], legend: Legend | None = None) -> None:
+        self.images = MaskImages(paths, legend or Legend())
 
     def __str__(self) -> str:
-        return str(Path(self.paths[0]).parent)
+        return str(Path(self.name_of(0)).parent)
 
     def frame(self, key: int) -> LabelMap:
-        labels = label_map(load_image(self.paths[key]), self.paths[key])
-        if self.white is None:
-            return LabelMap(labels, VOID)
-        return LabelMap(np.where(labels == VOID, self.white, labels))
+        labels = self.images.labels(key)
+        self.images.check_not_inverted(key, labels)
+        return labels
 
     def name_of(self, key: int) -> str:
-        return self.paths[key]
+        return self.images.name_of(key)
+
+    def ids_shown(self, key: int) -> list[int]:
+        return self.frame(key).ids
+
+    def explain_absence(self, object_id: int, found_ids: Sequence[int]) -> str:
+        if colour := self.images.legend.colours.get(object_id):
+            shown = ', '.join(self.images.colours_shown()[:10])
+            return f'no mask in {self} has its colour {colour_name(colour)}. They show {shown}.'
+        return (
+            f"{super().explain_absence(object_id, found_ids)} A pixel should hold its object's "
+            'id; 255 means unlabelled.'
+        )
+
+    @property
+    def files(self) -> Sequence[str]:
+        return self.images.paths
 
 
-@dataclass(frozen=True)
 class BinaryMaps(MaskSource):
     """One image per object and frame."""
 
-    paths: Mapping[int, Sequence[str]]
+    def __init__(self, paths: Mapping[int, Sequence[str]]) -> None:
+        self.tracks = {id_: MaskImages(track) for id_, track in paths.items()}
+        self.first_id = next(iter(paths))
 
     def __str__(self) -> str:
-        return str(Path(next(iter(self.paths.values()))[0]).parent)
+        return str(Path(self.name_of(0)).parent)
 
     def frame(self, key: int) -> SeparateMasks:
-        first_path = self.name_of(key)
-        first = foreground(load_image(first_path), first_path)
+        first = self.tracks[self.first_id].mask(key)
+        size = first.shape[0], first.shape[1]
 
         def read(id_: int) -> np.ndarray:
-            if (path := self.paths[id_][key]) == first_path:
-                return first
-            mask = foreground(load_image(path), path)
-            check_size(path, mask.shape, first_path, first.shape)
-            return mask
+            return first if id_ == self.first_id else self.tracks[id_].mask(key, size)
 
-        return SeparateMasks((first.shape[0], first.shape[1]), list(self.paths), read)
+        return SeparateMasks(size, list(self.tracks), read)
 
     def name_of(self, key: int) -> str:
-        return next(iter(self.paths.values()))[key]
+        return self.tracks[self.first_id].name_of(key)
+
+    @property
+    def files(self) -> Sequence[str]:
+        return [path for track in self.tracks.values() for path in track.paths]
 
 
 @dataclass(frozen=True)
@@ -152,11 +166,18 @@ class Outlines(MaskSource):
 
     def frame(self, key: int) -> SeparateMasks:
         def read(id_: int) -> np.ndarray:
-            if not (outline := self.tracks[id_][key]):
+            if not self.tracks[id_][key]:
                 return np.zeros(self.size, dtype=bool)
-            return coco_mask.decode(as_rle(outline, self.size, f'{self}, object {id_},')).view(bool)
+            return coco_mask.decode(self._rle(id_, key)).view(bool)
 
         return SeparateMasks(self.size, list(self.tracks), read)
+
+    def ids_shown(self, key: int) -> list[int]:
+        listed = [id_ for id_, track in self.tracks.items() if track[key]]
+        return [id_ for id_ in listed if coco_mask.area(self._rle(id_, key))]
+
+    def _rle(self, id_: int, key: int) -> dict[str, Any]:
+        return as_rle(self.tracks[id_][key], self.size, f'{self}, object {id_},')
 
 
 def as_rle(outline: Any, size: Size, name: str) -> dict[str, Any]:
@@ -164,4 +185,8 @@ def as_rle(outline: Any, size: Size, name: str) -> dict[str, Any]:
     if isinstance(outline, list):
         return coco_mask.merge(coco_mask.frPyObjects(outline, *size))
     check_size(name, outline['size'], 'its frame', size)
-    return coco_mask.frPyObjects(outline, *size) if isinstance(outline['counts'], list) else outline
+    if not isinstance(outline['counts'], list):
+        return outline
+    if sum(outline['counts']) != size[0] * size[1]:
+        raise DataError(f'{name} has run lengths that do not add up to its size {size}.')
+    return coco_mask.frPyObjects(outline, *size)

@@ -14,13 +14,15 @@ from rvos_mm.errors import DataError, check_choice
 from rvos_mm.expressions import Expression
 from rvos_mm.masks.frame_masks import SeparateMasks
 from rvos_mm.masks.sources import MaskSource, Objects
-from rvos_mm.video.frames import ImageFiles, VideoFile, listed_images, numbered_images
+from rvos_mm.video import Footage, ImageFiles, VideoFile
+from rvos_mm.video.names import listed_images, numbered_images
 
 from .base import Counts, Video
 from .single_frames import SingleFrameBenchmark
 from .text_files import SEPARATOR, read_lines, read_table, split_cells, whole_number
 
 SPLITS = {'0': 'train', '1': 'test'}
+TABLES = ('text_annotations/a2d_annotation.txt', 'a2d_annotation.txt')
 COLUMNS = ('video_id', 'instance_id', 'query')
 
 
@@ -39,15 +41,16 @@ class A2DSentences(SingleFrameBenchmark):
 
     def read_index(self) -> list[str]:
         check_choice('split', self.split, tuple(self.PUBLISHED))
+        if index := self.index_without_sentences(*TABLES):
+            return index
         splits = read_splits(videoset := self.locate('Release/videoset.csv', 'videoset.csv'))
-        table = self.locate('text_annotations/a2d_annotation.txt', 'a2d_annotation.txt')
-        self.expressions = collect_expressions(read_table(table, COLUMNS))
+        self.expressions = collect_expressions(read_table(self.locate(*TABLES), COLUMNS))
         if unlisted := sorted(self.expressions.keys() - splits.keys()):
             raise DataError(f'The video {unlisted[0]} has expressions but is not in {videoset}.')
         return [video for video in self.expressions if splits[video] == self.split]
 
-    def find(self, video_id: str) -> Iterator[Video]:
-        frames = self._frames(video_id)
+    def find_annotated(self, video_id: str) -> Iterator[Video]:
+        frames = self.find_frames(video_id) if self.with_frames else None
         folder = self.locate(*self.MASK_FOLDERS) / video_id
         if not (paths := sorted(folder.glob('[0-9]*.h5'))):
             raise DataError(f'The masks of video {video_id} are missing from {folder}.')
@@ -59,7 +62,7 @@ class A2DSentences(SingleFrameBenchmark):
             ]:
                 yield Video(video_id, frames, [number - 1], [str(number)], shown, masks)
 
-    def _frames(self, video_id: str) -> VideoFile | ImageFiles:
+    def find_frames(self, video_id: str) -> Footage:
         clips = self.locate('Release/clips320H', 'Release/CLIPS320', 'Release/pngs320H', 'pngs320H')
         if (folder := clips / video_id).is_dir():
             return ImageFiles(listed_images(folder, range(1, len(numbered_images(folder)) + 1)))
@@ -115,7 +118,8 @@ def read_splits(path: Path) -> dict[str, str]:
         separator = SEPARATOR.search(line)
         cells = split_cells(line, separator[0]) if separator else []
         if len(cells) >= 9 and (split := SPLITS.get(cells[8].removesuffix('.0'))):
-            splits[cells[0]] = split
+            if splits.setdefault(cells[0], split) != split:
+                raise DataError(f'{place} puts the video {cells[0]} into a second split.')
         elif splits:  # above the first row it would be a title or a header
             raise DataError(f'{place} should have 9 cells that end in 0 (train) or 1 (test).')
     return splits

@@ -10,7 +10,8 @@ from rvos_mm.annotated_video import Video
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
 from rvos_mm.masks.sources import MaskSource
-from rvos_mm.video.frames import ImageFiles
+from rvos_mm.video import ImageFiles
+from rvos_mm.video.names import as_spelt_on_disk, composed
 
 
 class Counts(NamedTuple):
@@ -25,12 +26,16 @@ class Benchmark(ABC):
         root: The dataset's folder, or the one that holds it under a usual name.
         split: By default the one that papers report.
         videos: Read only these.
+        with_frames: False for scoring, which then works even if the frames are absent.
+        with_masks: False to read no true mask, which may then be absent. Without frames or
+            masks, the sentences may be absent too where other files list the videos.
 
     Attributes:
         FOLDERS: Usual names of the dataset's folder.
         PUBLISHED: The splits with their published sizes. The first is the default.
         PROTOCOLS: How predictions are scored; first the way behind the papers' tables.
         SUBMISSION_FOLDER: The top of the server's archive, for splits without public masks.
+        MASKS_CHOOSE_FRAMES: Whether the key frames are whichever have a mask.
         caveats: How the files at hand make scores unlike the published ones.
     """
 
@@ -38,27 +43,33 @@ class Benchmark(ABC):
     PUBLISHED: ClassVar[Mapping[str, Counts]]
     PROTOCOLS: ClassVar[tuple[str, ...]] = ('own-object',)
     SUBMISSION_FOLDER: ClassVar[str] = ''
+    MASKS_CHOOSE_FRAMES: ClassVar[bool] = False
 
     def __init__(
         self,
         root: str | PathLike[str],
         split: str | None = None,
         videos: Sequence[str] | None = None,
+        with_frames: bool = True,
+        with_masks: bool = True,
     ) -> None:
+        self.with_frames, self.with_masks = with_frames, with_masks
         self.root = self._find_root(Path(root).expanduser())
-        self.split = split or next(iter(self.PUBLISHED))
+        self.split = split or self.default_split()
+        self.published = self.PUBLISHED.get(self.split, Counts(None, None))
         self.caveats: list[str] = []
         self.video_ids = self.read_index()
         if not self.video_ids:
             raise DataError(f'{self.root} has no videos in the split {self.split!r}.')
         self.split_ids = set(self.video_ids)
         if videos is not None:
-            wanted = {videos} if isinstance(videos, str) else set(map(str, videos))
-            if unknown := sorted(wanted - self.split_ids):
+            named = [videos] if isinstance(videos, str) else videos
+            wanted = {composed(str(each)) for each in named}
+            if unknown := sorted(wanted - set(map(composed, self.split_ids))):
                 raise DataError(
                     f'The split {self.split!r} of {self.root} has no video {", ".join(unknown)}.'
                 )
-            self.video_ids = [id_ for id_ in self.video_ids if id_ in wanted]
+            self.video_ids = [id_ for id_ in self.video_ids if composed(id_) in wanted]
 
     @abstractmethod
     def read_index(self) -> list[str]:
@@ -68,9 +79,15 @@ class Benchmark(ABC):
     def find(self, video_id: str) -> Iterator[Video]:
         """Find one video's files, without decoding them."""
 
-    def find_truth(self, video_id: str) -> Iterator[Video]:
-        """As :meth:`find`, for scoring, which can do without frames."""
-        return self.find(video_id)
+    def find_all(self) -> list[Video]:
+        return [video for id_ in self.video_ids for video in self.find(id_)]
+
+    def default_split(self) -> str:
+        return next(iter(self.PUBLISHED))
+
+    @property
+    def needs_sentences(self) -> bool:
+        return self.with_frames and self.with_masks
 
     def locate(self, *alternatives: str) -> Path:
         """The first of some paths under the dataset's folder that exists."""
@@ -81,7 +98,8 @@ class Benchmark(ABC):
         )
 
     def optional(self, *alternatives: str) -> Path | None:
-        return next((path for each in alternatives if (path := self.root / each).exists()), None)
+        paths = (as_spelt_on_disk(self.root, each) for each in alternatives)
+        return next(filter(Path.exists, paths), None)
 
     def _find_root(self, given: Path) -> Path:
         inside = [] if given.name in self.FOLDERS else [given / name for name in self.FOLDERS]
@@ -90,8 +108,9 @@ class Benchmark(ABC):
             if folder.is_dir():
                 return folder
         raise DataError(
-            f'The dataset folder {given} does not exist. Set RVOS_DATA to the folder that holds '
-            "your datasets, or set the dataset's data_root."
+            f'The dataset folder {given} does not exist. Say where the dataset is: with '
+            '--cfg-options data_root=DIR for train and test, or with --data-root DIR for the '
+            'other commands.'
         )
 
 
@@ -101,13 +120,12 @@ def stems(paths: Sequence[str]) -> list[str]:
 
 def whole_video(
     video_id: str,
-    frames: Sequence[str],
+    frames: Sequence[str] | None,
+    frame_names: Sequence[str],
     expressions: Sequence[Expression],
-    masks: MaskSource | None,
+    masks: MaskSource | None = None,
     unsupervised_masks: MaskSource | None = None,
 ) -> Video:
     """A video of images, each of which is a key frame."""
-    keys = range(len(frames))
-    return Video(
-        video_id, ImageFiles(frames), keys, stems(frames), expressions, masks, unsupervised_masks
-    )
+    footage, keys = ImageFiles(frames) if frames else None, range(len(frame_names))
+    return Video(video_id, footage, keys, frame_names, expressions, masks, unsupervised_masks)

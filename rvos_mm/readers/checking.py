@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from rvos_mm.errors import DataError
-from rvos_mm.masks.sources import LabelMaps
-from rvos_mm.video.frames import ImageFiles, Size, check_size, image_size
+from rvos_mm.video import ImageFiles
+from rvos_mm.video.frames import Size, check_size, image_size
 
 from .base import Benchmark, Counts, Video
 
@@ -40,12 +40,13 @@ def check_benchmark(
     counts = Counts(
         len({v.id for v in videos}), len({(v.id, e.id) for v in videos for e in v.expressions})
     )
-    published = benchmark.PUBLISHED.get(benchmark.split)
-    if published and len(benchmark.video_ids) == len(benchmark.split_ids):
+    if len(benchmark.video_ids) == len(benchmark.split_ids):
         problems += [
             f'Found {count} {name}, but {expected} were published. Mend any other problem first; '
             'then download the annotation files again, unless you work on a subset.'
-            for name, count, expected in zip(Counts._fields, counts, published, strict=True)
+            for name, count, expected in zip(
+                Counts._fields, counts, benchmark.published, strict=True
+            )
             if expected not in (None, count)
         ]
     return Findings(
@@ -73,9 +74,11 @@ def _check_headers(video: Video, last_key: int) -> Size:
     size = video.frames.size()
     if (length := len(video.frames)) <= last_key:
         raise DataError(f'{video.frames} has only {length} frames, but needs {last_key + 1}.')
-    for source in (video.frames, video.masks, video.unsupervised_masks):
-        for path in source.paths if isinstance(source, ImageFiles | LabelMaps) else ():
-            check_size(path, image_size(path), f'the first frame in {video.frames}', size)
+    images = list(video.frames.paths) if isinstance(video.frames, ImageFiles) else []
+    for source in filter(None, (video.masks, video.unsupervised_masks)):
+        images += source.files
+    for path in images:
+        check_size(path, image_size(path), f'the first frame in {video.frames}', size)
     return size
 
 
@@ -87,9 +90,10 @@ def _check_pixels(video: Video, size: Size, decode: bool) -> None:
     for piece in pieces if decode else [keys[:1]]:
         if decode:
             video.frames.read([video.key_frames[key] for key in piece])
-        if video.masks:
-            objects = video.masks.read(piece)
-            check_size(f'A mask in {video.masks}', objects.masks.shape[2:], video.frames, size)
-            seen.update(objects.ids)
+        for source in filter(None, (video.unsupervised_masks, video.masks)):
+            objects = source.read(piece)
+            check_size(f'A mask in {source}', objects.masks.shape[2:], video.frames, size)
+            if source is video.masks:
+                seen.update(objects.ids)
     if video.masks and decode:
         video.check_described_objects(sorted(seen))

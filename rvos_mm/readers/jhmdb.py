@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,12 +15,14 @@ from rvos_mm.errors import DataError, check_choice
 from rvos_mm.expressions import Expression
 from rvos_mm.masks.frame_masks import SeparateMasks
 from rvos_mm.masks.sources import MaskSource
-from rvos_mm.video.frames import ImageFiles, listed_images
+from rvos_mm.video import Footage, ImageFiles
+from rvos_mm.video.names import listed_images, numbered_images
 
 from .base import Counts, Video
 from .single_frames import SingleFrameBenchmark
 from .text_files import expecting, read_json, read_table
 
+TABLE = 'jhmdb_annotation.txt'
 FRAME_LIST = 'jhmdb_sentences_samples_metadata.json'
 
 
@@ -35,8 +36,13 @@ class JHMDBSentences(SingleFrameBenchmark):
 
     def read_index(self) -> list[str]:
         check_choice('split', self.split, tuple(self.PUBLISHED))
-        rows = read_table(self.locate('jhmdb_annotation.txt'), ('video_id', 'query'))
-        self.expressions = {video: [Expression('0', text, (0,))] for _, (video, text) in rows}
+        if not self.index_without_sentences(TABLE):
+            self.expressions = {}
+            for place, (video, text) in read_table(self.locate(TABLE), ('video_id', 'query')):
+                if video in self.expressions:
+                    raise DataError(f'{place}: the video {video} has an expression already.')
+                self.expressions[video] = [Expression('0', text, (0,))]
+        self._folders: dict[str, dict[str, Path]] = {}
         self.listed_frames: dict[str, list[int]] = defaultdict(list)
         if path := self.optional(FRAME_LIST):
             with expecting(path, 'rows that start with a video and the path of its frame'):
@@ -48,18 +54,18 @@ class JHMDBSentences(SingleFrameBenchmark):
             self.caveats.append('every frame')
         return list(self.expressions)
 
-    def find(self, video_id: str) -> Iterator[Video]:
-        if video_id not in self._actions:
-            raise DataError(
-                f'The video {video_id} is in no folder of {self.root / "Rename_Images"}.'
-            )
-        folder = f'{self._actions[video_id]}/{video_id}'
-        path = str(self.locate(f'puppet_mask/{folder}/puppet_mask.mat'))
+    def find_frames(self, video_id: str) -> Footage:
+        folder = self._folder('Rename_Images', video_id)
+        return ImageFiles(listed_images(folder, range(1, len(numbered_images(folder)) + 1)))
+
+    def find_annotated(self, video_id: str) -> Iterator[Video]:
+        path = str(self._folder('puppet_mask', video_id) / 'puppet_mask.mat')
         with _reading(path):
             shape = {name: shape for name, shape, _ in whosmat(path)}['part_mask']
         # Some videos have more frames than masks.
-        numbers = range(1, (*shape, 1)[2] + 1)
-        frames = ImageFiles(listed_images(self.root / 'Rename_Images' / folder, numbers))
+        numbers, frames = range(1, (*shape, 1)[2] + 1), None
+        if self.with_frames:
+            frames = ImageFiles(listed_images(self._folder('Rename_Images', video_id), numbers))
         for number in self.listed_frames.get(video_id, numbers):
             if number not in numbers:
                 raise DataError(f'{path} has no mask for the listed frame {number}.')
@@ -68,11 +74,13 @@ class JHMDBSentences(SingleFrameBenchmark):
                 video_id, frames, [number - 1], [str(number)], self.expressions[video_id], masks
             )
 
-    @cached_property
-    def _actions(self) -> dict[str, str]:
-        return {
-            path.name: path.parent.name for path in self.locate('Rename_Images').glob('[!.]*/*')
-        }
+    def _folder(self, kind: str, video_id: str) -> Path:
+        """A video's folder, which lies in that of its action."""
+        if kind not in self._folders:
+            self._folders[kind] = {path.name: path for path in self.locate(kind).glob('[!.]*/*')}
+        if video_id not in self._folders[kind]:
+            raise DataError(f'The video {video_id} is in no folder of {self.root / kind}.')
+        return self._folders[kind][video_id]
 
 
 @dataclass(frozen=True)

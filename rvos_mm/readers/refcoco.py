@@ -1,19 +1,17 @@
 """RefCOCO, RefCOCO+ (Yu et al., ECCV 2016) and RefCOCOg (Mao et al., CVPR 2016)."""
 
-import pickle
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from rvos_mm.errors import DataError
 from rvos_mm.expressions import Expression
 from rvos_mm.masks.sources import Outlines
-from rvos_mm.video.frames import ImageFiles
+from rvos_mm.video import ImageFiles
 
 from .base import Benchmark, Counts, Video
 from .single_frames import SINGLE_FRAME_PROTOCOLS
-from .text_files import expecting, read_json
+from .text_files import expecting, read_json, read_plain_pickle
 
 
 def _sentences(**splits: int) -> dict[str, Counts]:
@@ -44,7 +42,7 @@ class RefCOCO(Benchmark):
         self.expressions: dict[str, list[Expression]] = defaultdict(list)
         self.objects: dict[str, dict[int, Any]] = defaultdict(dict)
         with expecting(refs_path, f'references to the objects in {self.instances_path.name}'):
-            for ref in _read_plain_pickle(refs_path):
+            for ref in read_plain_pickle(refs_path):
                 if ref['split'] == self.split:
                     image, object_id = images[ref['image_id']], ref['ann_id']
                     self.images[name := image[0].rpartition('.')[0]] = image
@@ -53,17 +51,20 @@ class RefCOCO(Benchmark):
                         Expression(str(each['sent_id']), each['sent'], (object_id,))
                         for each in ref['sentences']
                     ]
-        self.images_dir = self.locate('train2014', 'images/mscoco/images/train2014')
+        if self.with_frames:
+            self.images_dir = self.locate('train2014', 'images/mscoco/images/train2014')
         return list(self.images)
 
     def find(self, video_id: str) -> Iterator[Video]:
         file_name, size = self.images[video_id]
-        if not (path := self.images_dir / file_name).is_file():
-            raise DataError(f'The image {path} is missing.')
-        masks = Outlines(self.objects[video_id], size, str(self.instances_path))
-        yield Video(
-            video_id, ImageFiles([str(path)]), [0], ['0'], self.expressions[video_id], masks
-        )
+        frames = masks = None
+        if self.with_frames:
+            if not (path := self.images_dir / file_name).is_file():
+                raise DataError(f'The image {path} is missing.')
+            frames = ImageFiles([str(path)])
+        if self.with_masks:
+            masks = Outlines(self.objects[video_id], size, str(self.instances_path))
+        yield Video(video_id, frames, [0], ['0'], self.expressions[video_id], masks)
 
 
 class RefCOCOPlus(RefCOCO):
@@ -76,16 +77,3 @@ class RefCOCOPlus(RefCOCO):
 class RefCOCOg(RefCOCO):
     PUBLISHED: ClassVar[Mapping[str, Counts]] = _sentences(val=4896, test=9602, train=80512)
     REFS = 'refcocog/refs(umd).p'
-
-
-class _PlainUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f'it holds {module}.{name}, and loading that could run code')
-
-
-def _read_plain_pickle(path: Path) -> Any:
-    try:
-        with path.open('rb') as file:
-            return _PlainUnpickler(file, encoding='latin-1').load()  # written by Python 2
-    except (pickle.UnpicklingError, EOFError) as error:
-        raise DataError(f'{path} is refused: {error}.') from error

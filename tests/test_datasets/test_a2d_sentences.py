@@ -14,7 +14,7 @@ from rvos_mm.datasets import A2DSentencesDataset
 from rvos_mm.datasets.moving_shapes import COLORS, write_moving_shapes
 from rvos_mm.errors import DataError
 from rvos_mm.readers.a2d import A2Dre, A2DSentences, H5Masks
-from rvos_mm.video.frames import VideoFile
+from rvos_mm.video import VideoFile
 
 TABLE = 'text_annotations/a2d_annotation.txt'
 MASKS = 'text_annotations/a2d_annotation_with_instances'
@@ -67,7 +67,7 @@ def test_real_tables_give_the_originals_samples(real, split, count, monkeypatch)
         sum(len(benchmark.expressions[v]) for v in benchmark.video_ids),
     ) == benchmark.PUBLISHED[split]
 
-    monkeypatch.setattr(benchmark, '_frames', lambda video: None)
+    monkeypatch.setattr(benchmark, 'find_frames', lambda video: None)
     monkeypatch.setattr(benchmark, 'locate', lambda *names: real)
     monkeypatch.setattr(
         Path, 'glob', lambda folder, _: [folder / f'{n:05}.h5' for n in objects[folder.name]]
@@ -97,12 +97,9 @@ def test_real_tables_give_the_originals_samples(real, split, count, monkeypatch)
     ],
 )
 def test_real_a2dre_files_have_the_published_sizes(real, split, expressions, samples):
-    benchmark = A2Dre(real, split)
+    benchmark = A2Dre(real, split, with_frames=False)
     assert sum(map(len, benchmark.expressions.values())) == expressions
-    assert (
-        len(samples_of(v for id_ in benchmark.video_ids for v in benchmark.find_truth(id_)))
-        == samples
-    )
+    assert len(samples_of(benchmark.find_all())) == samples
 
 
 def test_a2dre_pairs_are_the_objects_in_both_files(real):
@@ -220,7 +217,7 @@ def test_exchanged_texts_keep_their_masks_and_change_their_words(shapes_root):
 @pytest.mark.parametrize(
     ('damage', 'message'),
     [
-        (shutil.rmtree, 'a2d does not exist. Set RVOS_DATA'),
+        (shutil.rmtree, 'a2d does not exist. .* --cfg-options data_root=DIR'),
         (lambda root: (root / 'Release/clips320H/test00001.mp4').unlink(), 'test00001.mp4 is miss'),
         (lambda root: shutil.rmtree(root / MASKS / 'test00000'), 'masks of video test00000'),
         (lambda root: (root / MASKS / 'test00000/00003.h5').write_text('x'), '00003.h5 is not an'),

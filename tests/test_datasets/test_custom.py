@@ -7,7 +7,7 @@ from PIL import Image
 from rvos_mm.cli import main
 from rvos_mm.datasets import CustomVideosDataset
 from rvos_mm.errors import DataError
-from rvos_mm.video.frames import VideoFile
+from rvos_mm.video import VideoFile
 from tests.helpers import damage
 
 
@@ -56,10 +56,10 @@ def test_a_white_mask_is_the_only_object_and_is_refused_for_several(root):
     expected = CustomVideosDataset(data_root=root)[1].masks[3]
     for path in root.glob('masks/*/*.png'):
         Image.fromarray(np.array(Image.open(path)) == 4).convert('L').save(path)
-    dataset = CustomVideosDataset(data_root=root)
-    assert np.array_equal(dataset[1].masks, expected[None])
-    with pytest.raises(DataError, match='255 means unlabelled'):
-        dataset[0]
+    dataset = CustomVideosDataset(data_root=root, videos=['valid00001'])
+    assert np.array_equal(dataset[0].masks, expected[None])
+    with pytest.raises(DataError, match=r'valid00000/00000.png is a mask without object ids'):
+        CustomVideosDataset(data_root=root)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_255_is_the_object_in_2016_and_void_in_2017(shared):
 
 @pytest.mark.parametrize(
     ('odd', 'message'),
-    [('chair-rgba', 'is RGBA, not object ids'), ('judo-853-wide', r'\(480, 853\)')],
+    [('chair-rgba', r'\(480, 720\)'), ('judo-853-wide', r'\(480, 853\)')],
 )
 def test_real_odd_masks_are_named(root, shared, odd, message):
     shutil.copyfile(next((shared / 'data/odd-masks' / odd).iterdir()), root / MASKS / '00003.png')

@@ -81,10 +81,6 @@ def test_any_kind_of_mask_scores_alike_in_a_folder_or_a_zip(ytvos, score, tmp_pa
             lambda video: save(video / '3/00001.png', Image.new('L', (63, 64))),
             r'3/00001.png has .*\(64, 63\)',
         ),
-        (
-            lambda video: save(video / '3/00001.png', Image.new('RGBA', (64, 64))),
-            '00001.png is RGBA',
-        ),
         (lambda video: (video / '3/00001.png').write_text('x'), '3/00001.png cannot be read'),
     ],
 )
@@ -170,6 +166,7 @@ def test_a_name_like_a_formula_stays_text_in_the_csv(generated_data, score, tmp_
     for kind in ('videos', 'masks'):
         (root / kind / 'valid00000').rename(root / kind / '=1+1')
     (root / 'val.csv').write_text((root / 'val.csv').read_text().replace('valid00000', '=1+1'))
-    assert score('custom', root / 'masks', root=root)['metrics']['J&F'] == 1
+    masks = shutil.copytree(root / 'masks', tmp_path / 'copy')
+    assert score('custom', masks, root=root)['metrics']['J&F'] == 1
     with (tmp_path / 'out.csv').open() as file:
         assert [row['video'] for row in csv.DictReader(file)] == ["'=1+1", "'=1+1", 'valid00001']

@@ -1,6 +1,15 @@
 """Scoring predictions that were saved to disk, by anybody. Nothing here imports torch."""
 
-from .predictions import check_complete, open_predictions
+from .finding import load_predictions, open_predictions
+from .predictions import Predictions, check_complete, predicted_labels
 from .scoring import Report, score_predictions
 
-__all__ = ['Report', 'check_complete', 'open_predictions', 'score_predictions']
+__all__ = [
+    'Predictions',
+    'Report',
+    'check_complete',
+    'load_predictions',
+    'open_predictions',
+    'predicted_labels',
+    'score_predictions',
+]

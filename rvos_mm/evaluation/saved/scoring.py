@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pycocotools import mask as coco_mask
 
-from rvos_mm.errors import DataError
 from rvos_mm.evaluation.frame_scoring import score_key_frames
 from rvos_mm.evaluation.functional import CandidateOverlaps, a2d_scores
 from rvos_mm.evaluation.video_scoring import (
@@ -20,16 +20,14 @@ from rvos_mm.evaluation.video_scoring import (
     summarise_objects,
 )
 from rvos_mm.expressions import by_annotator
-from rvos_mm.masks.frame_masks import LabelMap, Size
-from rvos_mm.masks.sources import VOID
+from rvos_mm.masks.frame_masks import Size
 from rvos_mm.readers import Benchmark, Video
 from rvos_mm.readers.single_frames import SINGLE_FRAME_PROTOCOLS
 
-from .predictions import Predictions, check_complete, open_predictions
+from .finding import load_predictions
+from .predictions import OutlineTrack, Predictions, Track, predicted_labels
 
-MAX_PROPOSALS = 20  # the official tool's limit
-
-Tracks = Mapping[str, Sequence[Any]]  # a video's predictions by track, then by frame
+Tracks = Mapping[str, Track]
 
 
 @dataclass
@@ -45,15 +43,8 @@ class Report:
 def score_predictions(
     benchmark: Benchmark, path: Path, protocols: Sequence[str], workers: int | None = None
 ) -> Report:
-    videos = [video for id_ in benchmark.video_ids for video in benchmark.find_truth(id_)]
-    if any(video.masks is None for video in videos):
-        raise DataError(f'The split {benchmark.split!r} of {benchmark.root} has no public masks.')
-    predictions = open_predictions(path, benchmark.split_ids)
-    check_complete(predictions, videos, ignored=benchmark.split_ids - set(benchmark.video_ids))
-
+    predictions, videos = load_predictions(benchmark, path)
     if benchmark.PROTOCOLS == SINGLE_FRAME_PROTOCOLS:
-        if predictions.label_sets:
-            raise DataError(f'{path} should hold VIDEO/EXPRESSION/FRAME.png, not VIDEO/FRAME.png.')
         report = _frame_report(_run(_score_frame, videos, predictions, workers))
     else:
         job = partial(_score_video, protocols=protocols, as_labels=bool(predictions.label_sets))
@@ -65,8 +56,7 @@ def score_predictions(
     report.caveats = [*dict.fromkeys(benchmark.caveats + predictions.caveats)]
     if predictions.label_sets == [''] and len(by_annotator(videos[0].expressions)) > 1:
         report.caveats.append('one set of predictions for all annotators')
-    published = benchmark.PUBLISHED.get(benchmark.split)
-    whole = (published and published.videos) or len(benchmark.split_ids)
+    whole = benchmark.published.videos or len(benchmark.split_ids)
     if len(benchmark.video_ids) != whole:
         report.caveats.append(f'{len(benchmark.video_ids)} of {whole} videos')
     return report
@@ -78,13 +68,7 @@ def _run(
     predictions: Predictions,
     workers: int | None,
 ) -> list[Any]:
-    tracks = (
-        {
-            track: [predictions.entries[key] for key in keys]
-            for track, keys in predictions.keys_of(video).items()
-        }
-        for video in videos
-    )
+    tracks = map(predictions.tracks, videos)
     with ProcessPoolExecutor(workers) as pool:
         try:
             results = pool.map(job, videos, tracks, chunksize=1 + len(videos) // 256)
@@ -94,9 +78,13 @@ def _run(
 
 
 def _score_frame(video: Video, tracks: Tracks) -> list[CandidateOverlaps]:
-    return score_key_frames(
-        video, lambda index, key, size: tracks[video.expressions[index].id][key].candidates(size)
-    )
+    def read_candidates(index: int, key: int, size: Size) -> tuple[list[float], list[Any]]:
+        track = tracks[video.expressions[index].id]
+        if isinstance(track, OutlineTrack):
+            return track.candidates(key, size)
+        return [1.0], [coco_mask.encode(np.asfortranarray(track.mask(key, size)))]
+
+    return score_key_frames(video, read_candidates)
 
 
 def _frame_report(samples: Sequence[CandidateOverlaps]) -> Report:
@@ -113,28 +101,16 @@ def _score_video(
 ) -> list[ScoredObject]:
     if not as_labels:
         sets = sets_by_expression(
-            video, lambda index, key, size: tracks[video.expressions[index].id][key].mask(size)
+            video, lambda index, key, size: tracks[video.expressions[index].id].mask(key, size)
         )
         return score_video(video, sets, protocols)
     sets = []
     for annotator, members in by_annotator(video.expressions).items():
         expressions = [video.expressions[index] for index in members]
-        described = {id_ for each in expressions for id_ in each.object_ids}
-        read = partial(_read_labels, tracks.get('') or tracks[f'anno_{annotator}'], described)
+        read = partial(predicted_labels, tracks.get('') or tracks[f'anno_{annotator}'], video)
         sets.append(PredictedSet(annotator, {e: e.object_ids for e in expressions}, read))
     # The other annotators would be scored on the same predictions.
     return score_video(video, sets[:1] if '' in tracks else sets, protocols)
-
-
-def _read_labels(pngs: Sequence[Any], object_ids: set[int], key: int, size: Size) -> LabelMap:
-    frame = LabelMap(pngs[key].labels(size))
-    if frame.ids == [VOID] and len(object_ids) == 1:  # a 0/255 mask of the only object
-        return LabelMap(np.where(frame.labels, min(object_ids), 0))
-    if frame.ids and frame.ids[-1] > (limit := max(MAX_PROPOSALS, 0, *object_ids)):
-        raise DataError(
-            f'{pngs[key]} holds the value {frame.ids[-1]}, but object ids go up to {limit}.'
-        )
-    return frame
 
 
 def _video_report(results: Sequence[ScoredObject], protocols: Sequence[str]) -> Report:
