@@ -1,7 +1,5 @@
-# The Ref-YouTube-VOS recipe on your own videos: see docs/your_own_data.md.
-_base_ = './mttr_swin-t_ytvos.py'
+# Fine-tunes on your own videos: see docs/fine_tuning.md.
+_base_ = ['../_base_/models/mttr_swin-t.py', '../_base_/recipes/mttr_custom.py']
 
 model = dict(test_cfg=dict(window=36))
-custom = dict(type='CustomVideosDataset', data_root='{{$RVOS_DATA:data}}/custom')
-train_dataloader = dict(dataset=custom)
-test_dataloader = dict(dataset=dict(**custom, split='val'))
+load_from = 'mttr_swin-t_ytvos'

@@ -35,7 +35,7 @@ Models:
   - Name: referformer_video-swin-b_ytvos_joint
     In Collection: ReferFormer
     Config: configs/referformer/referformer_video-swin-b_ytvos_joint.py
-    Metadata: {Pick it for: the best masks, on a GPU}
+    Metadata: {Pick it for: the best masks on a GPU}
     Results: [{Task: RVOS, Dataset: Ref-YouTube-VOS, Metrics: {J&F: 64.9}}]
     Weights: https://drive.google.com/file/d/183AJLTtzwL15r-hhG9hUFrK5tfq37BH1
   - Name: referformer_r50_ytvos

@@ -1,8 +1,7 @@
-# The Ref-YouTube-VOS recipe on your own videos: see docs/your_own_data.md.
-_base_ = './referformer_video-swin-t_ytvos.py'
+# Fine-tunes on your own videos: see docs/fine_tuning.md.
+_base_ = ['../_base_/models/referformer.py', '../_base_/recipes/referformer_custom.py']
 
-model = dict(test_cfg=dict(window=36, text_as_written=False))
-_base_.train_dataloader.dataset.pipeline[1].keep_hues = True
-custom = dict(type='CustomVideosDataset', data_root='{{$RVOS_DATA:data}}/custom')
-train_dataloader = dict(dataset=custom)
-test_dataloader = dict(dataset=dict(**custom, split='val'))
+model = dict(
+    class_head=dict(restart_for_fine_tuning=False), test_cfg=dict(window=36, resize='logits')
+)
+load_from = 'referformer_video-swin-t_ytvos_joint'

@@ -100,7 +100,8 @@ def identify_release(checkpoint: Mapping[str, Any]) -> Release | None:
         datasets = 'a2d', 'jhmdb', 'ytvos'
         return Release('FTEA', tuple(f'ftea_swin-t_{each}_authors' for each in datasets))
     if 'pixel_decoder.mask_features.weight' in weights:
-        return Release('ReferFormer', (f'referformer_{_backbone_name(_body(weights))}_ytvos',))
+        name = f'referformer_{_backbone_name(_body(weights))}'
+        return Release('ReferFormer', (f'{name}_custom', f'{name}_ytvos'))
     return None
 
 
