@@ -1,18 +1,22 @@
+import re
+
 import pytest
 import torch
+from mmengine.config import DictAction
 from mmengine.optim import OptimWrapper
 
 from rvos_mm.config import load_config
-from rvos_mm.registry import DATASETS, PARAM_SCHEDULERS, build_part
+from rvos_mm.registry import DATASETS, MODELS, PARAM_SCHEDULERS, build_part
 from rvos_mm.shipped import shipped_configs
-from tests.helpers import build_model, first_batch, losses_of
+from tests.helpers import REPOSITORY, build_model, first_batch, losses_of
 
+FTEA_PAGE = (REPOSITORY / 'configs/ftea/README.md').read_text()
 BACKBONES = ['r50', 'r101', 'swin-t', 'swin-l', 'video-swin-t', 'video-swin-s', 'video-swin-b']
 # One config for each network: the other recipes of a backbone have the same one.
 NETWORKS = [f'referformer_{backbone}_ytvos' for backbone in BACKBONES] + [
     name
     for name in shipped_configs()
-    if name.endswith(('t_a2d', 'authors', 'r50_refcoco'))
+    if name.endswith(('t_a2d', 'a2d_authors', 'r50_refcoco'))
     or name.startswith('neg_video-swin-t_ytvos')
 ]
 
@@ -77,3 +81,31 @@ def test_negs_rate_drops_at_a_half_and_five_sixths_of_an_odd_run():
         for scheduler in schedulers:
             scheduler.step()
     assert rates == pytest.approx([1] * 7 + [0.1] * 5 + [0.01] * 3)
+
+
+def test_only_the_published_protocols_keep_the_case_of_text_and_dumps_show_the_architecture():
+    for name in (name for name in shipped_configs() if not re.search('r101|swin-[sbl]', name)):
+        model = load_config(name).model
+        is_published = re.match(r'(referformer|neg)_[-\w]+_(ytvos|davis1\d)(_|$)', name)
+        assert model.get('test_cfg', {}).get('text_as_written', False) == bool(is_published), name
+        assert {'mean', 'std'} <= model.data_preprocessor.keys()
+        assert {'embed_dims', 'num_heads', 'num_encoder_layers'} <= model.transformer.keys()
+        assert re.search(r"'depths?':", str(model.backbone))
+
+
+@pytest.mark.parametrize('family', ['referformer', 'neg'])
+def test_referformer_and_neg_test_mevis_with_the_best_query(family):
+    assert 'score_threshold' not in load_config(f'{family}_video-swin-t_mevis').model.test_cfg
+
+
+def test_each_ablation_of_the_docs_builds_another_ftea(tiny_config):
+    overrides = re.findall(r'\| `(model\.[^`]*)`', FTEA_PAGE)
+    networks = set()
+    del tiny_config.model.mask_decoder['dropout']  # which the paper's config does not set
+    for override in ['', *overrides]:
+        pairs = (each.split('=') for each in override.split())
+        options = {key: DictAction._parse_iterable(value) for key, value in pairs}
+        model = build_part(MODELS, load_config(tiny_config, options).model)
+        loss = getattr(model.criterion, 'loss_diversity', None)
+        networks.add((str(model), loss and (loss.penalty, loss.loss_weight)))
+    assert len(networks) == 1 + len(overrides) == 10
