@@ -38,8 +38,16 @@ def apply_overrides(config: Config, overrides: Mapping[str, Any], stages: Sequen
         config.merge_from_dict(dict(overrides))
     except (TypeError, AttributeError) as error:
         raise ConfigError(f'Cannot apply the overrides {", ".join(overrides)}: {error}') from error
-    if any(key.startswith('custom_imports') for key in overrides):
-        import_modules_from_strings(**config.custom_imports)
+    import_plugins(overrides)
+
+
+def import_plugins(overrides: Mapping[str, Any]) -> None:
+    """Import the ``custom_imports`` that overrides name. mmengine reads only those of a file."""
+    (alone := Config()).merge_from_dict(dict(overrides))
+    try:
+        import_modules_from_strings(**{'imports': None, **(alone.get('custom_imports') or {})})
+    except ImportError as error:
+        raise ConfigError(f'custom_imports: {error}. Is its folder on PYTHONPATH?') from error
 
 
 def _check_is_read(config: Config, key: str) -> None:

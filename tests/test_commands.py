@@ -73,7 +73,7 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
         'test_dataloader.dataset.pipeline.0.short_side': 32,
     }
 
-    def launch(script, config, *arguments, folder, options):
+    def launch(script, config, *arguments, folder, options, flags=()):
         overrides = [
             f'{key}={value}'.replace(' ', '') for key, value in (network | options).items()
         ]
@@ -85,6 +85,7 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
             2,
             '--work-dir',
             tmp_path / folder,
+            *flags,
         ]
         return run(
             *command,
@@ -111,16 +112,17 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
     assert '4 sampling points became 16' in log
     assert '[1/1]' in log  # 16 expressions, in pairs, are one batch of 8
 
-    launch(
-        'dist_test',
-        'configs/neg/neg_r50_davis17.py',
-        tmp_path / 'neg/epoch_1.pth',
-        folder='davis',
-        options={},
-    )
-    metrics = saved_metrics(tmp_path / 'davis')
-    assert (
-        0
-        <= metrics['own-object/J&F (multi-expression)']
-        <= metrics['unsupervised/J&F (multi-expression)']
-    )
+    predictions, scores = tmp_path / 'davis.json', tmp_path / 'scores.json'
+    checkpoint = tmp_path / 'neg/epoch_1.pth'
+    davis = 'configs/neg/neg_r50_davis17.py'
+    launch('dist_test', davis, checkpoint, folder='davis', options={}, flags=['--out', predictions])
+    root = generated_data / 'ref-davis'
+    main(['score', 'davis17', str(predictions), '--data-root', str(root), '--json', str(scores)])
+    scored, tested = json.loads(scores.read_text()), saved_metrics(tmp_path / 'davis')
+    assert scored['caveats'] == ['multi-expression']
+    for protocol, table in {
+        scored['protocol']: scored['metrics'],
+        **scored['other_protocols'],
+    }.items():
+        assert 0 < table['J&F'] < 1
+        assert tested[f'{protocol}/J&F (multi-expression)'] == pytest.approx(table['J&F'])

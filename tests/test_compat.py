@@ -4,11 +4,12 @@ from importlib.util import find_spec
 import pytest
 import torch
 from mmengine.config import Config
+from mmengine.registry import RUNNERS, DefaultScope
 
 from rvos_mm.compat import mmcv_ops, opencv
 from rvos_mm.compat.safe_load import load_data_only
 from rvos_mm.errors import InputError
-from tests.helpers import run
+from tests.helpers import REPOSITORY, run
 
 
 def test_a_missing_compiled_op_names_itself_and_the_cure():
@@ -58,6 +59,28 @@ def test_mmactions_models_import_and_its_missing_one_says_so():
 def test_a_config_inherits_from_a_package(tmp_path, base, model):
     (tmp_path / 'mine.py').write_text(f'_base_ = {base!r}')
     assert Config.fromfile(tmp_path / 'mine.py').model.type == model
+
+
+@pytest.mark.parametrize('imports', ['rvos_mm, mmengine', 'mmengine, rvos_mm'])
+def test_a_plain_import_lets_mmengine_read_our_configs(tmp_path, imports):
+    (tmp_path / 'mine.py').write_text("_base_ = 'rvos_mm::ftea/ftea_swin-t_a2d.py'")
+    code = f'import {imports}; print(mmengine.Config.fromfile("mine.py").model.type)'
+    assert run(sys.executable, '-c', code, cwd=tmp_path, PYTHONPATH=str(REPOSITORY)) == 'FTEA\n'
+
+
+def test_mmengines_own_registry_builds_our_runner(tiny_config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    del tiny_config['work_dir']
+    with DefaultScope.overwrite_default_scope('mmengine'):
+        runner = RUNNERS.build(tiny_config)
+    assert type(runner).__name__ == 'RVOSRunner'
+    assert runner.work_dir == str(tmp_path / 'work_dirs/ftea_tiny_shapes')
+
+
+def test_help_imports_neither_torch_nor_mmengine():
+    imported = run(sys.executable, '-X', 'importtime', '-m', 'rvos_mm', '--help').split()
+    assert 'rvos_mm.cli' in imported
+    assert not {'torch', 'mmengine'} & {*imported}
 
 
 def test_loading_leaves_torchs_allow_list_as_it_was(tmp_path):

@@ -4,7 +4,7 @@ import sys
 from tests.helpers import REPOSITORY, run
 
 
-def test_the_installed_package_has_its_configs_and_sources(tmp_path):
+def test_the_installed_package_has_its_configs_scripts_and_sources(tmp_path):
     ignored = shutil.ignore_patterns('.*', 'work_dirs', 'data', 'build', '*.egg-info')
     source, site = (
         shutil.copytree(REPOSITORY, tmp_path / 'source', ignore=ignored),
@@ -21,3 +21,5 @@ def test_the_installed_package_has_its_configs_and_sources(tmp_path):
     assert python(*listing) == run(sys.executable, *listing)
     assert (site / 'rvos_mm/compat/deformable_op_binding.cpp').is_file()
     assert (site / 'rvos_mm/.mim/configs/_base_/default_runtime.py').is_file()
+    for name in ('train', 'test'):  # where mim looks
+        assert f'usage: rvos-mm {name}' in python(site / f'rvos_mm/.mim/tools/{name}.py', '-h')

@@ -2,11 +2,27 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from rvos_mm import __version__
 
-from . import check_data, convert, export, models, quickstart, score, segment, test, train
 from .ending import clean_ending
+
+# Each has a module of its name here, with `add_arguments` and `run`.
+COMMANDS = (
+    'segment',
+    'train',
+    'test',
+    'score',
+    'check-data',
+    'models',
+    'convert',
+    'export',
+    'curves',
+    'flops',
+    'print-config',
+    'quickstart',
+)
 
 
 @clean_ending()
@@ -16,8 +32,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument('--version', action='version', version=__version__)
     commands = parser.add_subparsers(metavar='COMMAND', required=True)
-    for module in (segment, train, test, score, check_data, models, convert, export, quickstart):
-        name = module.__name__.rpartition('.')[2].replace('_', '-')
+    for name in COMMANDS:
+        module = import_module(f'.{name.replace("-", "_")}', __name__)
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from mmengine.runner import Runner
 
 
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('config', help='a config file, or the name of a shipped config')
+
+
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--work-dir', help='for logs and checkpoints (default: work_dirs/CONFIG)')
     add_overrides(parser)

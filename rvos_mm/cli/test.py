@@ -7,11 +7,11 @@ from pathlib import Path
 from rvos_mm.errors import OutputError
 
 from .arguments import CHECKPOINT_HELP
-from .runner_options import add_runner_options, build_runner, read_config
+from .runner_options import add_config, add_runner_options, build_runner, read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('config', help='a config file, or the name of a shipped config')
+    add_config(parser)
     parser.add_argument('checkpoint', help=CHECKPOINT_HELP)
     parser.add_argument('--out', metavar='FILE', help='save the predictions, as .json or .pkl')
     parser.add_argument('--show-dir', metavar='DIR', help='save a picture of each test item')

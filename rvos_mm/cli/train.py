@@ -5,11 +5,11 @@ from pathlib import Path
 
 from rvos_mm.errors import ConfigError
 
-from .runner_options import add_runner_options, build_runner, read_config
+from .runner_options import add_config, add_runner_options, build_runner, read_config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('config', help='a config file, or the name of a shipped config')
+    add_config(parser)
     parser.add_argument(
         '--resume',
         nargs='?',

@@ -9,10 +9,10 @@ from mmengine import hooks
 from mmengine.runner import IterBasedTrainLoop, Runner
 
 from rvos_mm.errors import ConfigError
+from rvos_mm.evaluation.score_names import rule_for, score_named
 from rvos_mm.registry import HOOKS
 
 from .runner_parts import is_training
-from .score_names import rule_for, score_named
 
 
 @HOOKS.register_module()

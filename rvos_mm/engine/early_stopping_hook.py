@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from mmengine import hooks
 from mmengine.runner import Runner
 
+from rvos_mm.evaluation.score_names import rule_for, score_named
 from rvos_mm.registry import HOOKS
 
 from .runner_parts import is_training
-from .score_names import rule_for, score_named
 
 
 @HOOKS.register_module()

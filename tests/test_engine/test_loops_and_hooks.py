@@ -7,9 +7,9 @@ from mmengine.optim.optimizer import amp_optimizer_wrapper
 
 from rvos_mm.compat import cpu_runner
 from rvos_mm.engine import train_loop
-from rvos_mm.engine.score_names import rule_for, score_named
 from rvos_mm.engine.steps import CyclingSampler
 from rvos_mm.errors import ConfigError, TrainingError
+from rvos_mm.evaluation.score_names import rule_for, score_named
 from tests.test_engine.test_resuming import VALIDATING
 
 

@@ -1,4 +1,4 @@
-"""Finding the score that a hook watches, and which way it gets better."""
+"""Finding the score that a user names, and which way it gets better."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ _GREATER_IS_BETTER = re.compile(r'J&F|[JF](_mean|_recall)?|m?AP.*|P@.*|.*_iou')
 
 def rule_for(name: str) -> str | None:
     """'greater' or 'less' for one of our scores; None leaves any other to mmengine."""
-    bare = _spellings(name)[-1]
+    bare = spellings(name)[-1]
     if bare.endswith('_decay'):
         return 'less'
     return 'greater' if _GREATER_IS_BETTER.fullmatch(bare) else None
@@ -19,7 +19,7 @@ def rule_for(name: str) -> str | None:
 
 def score_named(name: str, scores: Mapping[str, Any], setting: str) -> Any:
     """The score that ``name`` means. Its prefix and its caveats may be left out."""
-    matches = [name] if name in scores else [key for key in scores if name in _spellings(key)]
+    matches = [name] if name in scores else [key for key in scores if name in spellings(key)]
     if len(matches) != 1:
         problem = 'could mean several scores' if matches else 'is not a score of this validation'
         raise ConfigError(
@@ -28,7 +28,7 @@ def score_named(name: str, scores: Mapping[str, Any], setting: str) -> Any:
     return scores[matches[0]]
 
 
-def _spellings(name: str) -> tuple[str, str, str]:
+def spellings(name: str) -> tuple[str, str, str]:
     """'a2d/mAP (refined)' is also 'a2d/mAP', 'mAP (refined)' and 'mAP'."""
     plain = name.partition(' (')[0]
     bare = plain.rpartition('/')[2]

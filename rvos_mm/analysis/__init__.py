@@ -1,0 +1,1 @@
+"""Looking at a run or a model, rather than at its masks."""
