@@ -1,3 +1,4 @@
+import shutil
 import sys
 from importlib.util import find_spec
 
@@ -70,7 +71,7 @@ def test_a_plain_import_lets_mmengine_read_our_configs(tmp_path, imports):
 
 def test_mmengines_own_registry_builds_our_runner(tiny_config, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    del tiny_config['work_dir']
+    tiny_config.pop('work_dir')
     with DefaultScope.overwrite_default_scope('mmengine'):
         runner = RUNNERS.build(tiny_config)
     assert type(runner).__name__ == 'RVOSRunner'
@@ -90,9 +91,10 @@ def test_loading_leaves_torchs_allow_list_as_it_was(tmp_path):
     assert set(torch.serialization.get_safe_globals()) == before
 
 
-def test_scoring_and_checking_data_import_no_torch(generated_data):
+def test_scoring_and_checking_data_import_no_torch(generated_data, tmp_path):
+    predictions = shutil.copytree(generated_data / 'custom/masks', tmp_path / 'predictions')
     code = 'import sys; from rvos_mm.cli import main; main(); print("torch" in sys.modules)'
-    for command in (['check-data', 'custom'], ['score', 'custom', generated_data / 'custom/masks']):
+    for command in (['check-data', 'custom'], ['score', 'custom', predictions]):
         assert run(sys.executable, '-c', code, *command, RVOS_DATA=str(generated_data)).endswith(
             'False\n'
         )
