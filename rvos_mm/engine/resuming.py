@@ -59,9 +59,9 @@ def reconcile(runner: Runner, checkpoint: Checkpoint, source: str) -> None:
     ]
     if refused := list(_unfit_changes(runner, checkpoint, then, changes)):
         raise CheckpointError(
-            f'Cannot resume from {source}, because {describe_changes(refused)}. Undo that, or '
-            f'start a new run from its weights with --cfg-options load_from={source} and a new '
-            '--work-dir.'
+            f'Cannot resume from {source}, because {describe_changes(refused)}. Undo that, for '
+            'example by resuming with the config in its work folder. Or start a new run from its '
+            f'weights, with --cfg-options load_from={source} and a new --work-dir.'
         )
     if changes:
         runner.logger.info(f'In effect from now on: {describe_changes(changes, len(changes))}.')

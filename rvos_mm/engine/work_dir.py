@@ -23,10 +23,10 @@ def latest_checkpoint(work_dir: Path) -> Path | None:
     numbered = [path for path in work_dir.glob('*.pth') if _NUMBERED.fullmatch(path.name)]
     pointer = work_dir / 'last_checkpoint'
     if pointer.is_file() and (recorded := pointer.read_text().strip()):
-        # The path is absolute, and goes stale when the folder is moved or copied.
-        known = [
-            path for path in (work_dir / Path(recorded).name, Path(recorded)) if path.is_file()
-        ]
+        # The path is absolute, and goes stale when the folder is moved or copied. It counts as it
+        # is only for a run that saves its checkpoints elsewhere.
+        places = [work_dir / Path(recorded).name] + [Path(recorded)] * (not numbered)
+        known = [path for path in places if path.is_file()]
         # A run may die between saving a checkpoint and pointing to it.
         later = [path for path in numbered if path.stat().st_mtime > pointer.stat().st_mtime]
         numbered = known[:1] + later if known else numbered

@@ -97,6 +97,14 @@ def test_the_last_checkpoint_is_found_whatever_became_of_its_pointer(tmp_path, p
     assert latest_checkpoint(tmp_path).name == 'epoch_10.pth'
 
 
+def test_a_copied_run_does_not_resume_from_the_original(tmp_path):
+    (copy := tmp_path / 'copy').mkdir()
+    (copy / 'epoch_1.pth').touch()
+    (tmp_path / 'epoch_2.pth').touch()
+    (copy / 'last_checkpoint').write_text(str(tmp_path / 'epoch_2.pth'))
+    assert latest_checkpoint(copy) == copy / 'epoch_1.pth'
+
+
 @pytest.fixture(params=['ftea', 'referformer'])
 def one_step(request, tiny_config, tiny_pairs_config, tmp_path):
     """One SGD step on two clips with unequal numbers of objects or expressions."""
