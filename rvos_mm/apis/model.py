@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from mmengine.config import Config
-from mmengine.utils import import_modules_from_strings
 
 from rvos_mm.checkpoints import load_checkpoint, read_weights_file, recognise, trained_on_shapes
 from rvos_mm.config import load_config
@@ -62,12 +61,9 @@ def init_model(
 
 
 def _import_plugins(cfg_options: Mapping[str, Any]) -> None:
-    """mmengine reads ``custom_imports`` only from a file, and a checkpoint's are never trusted."""
-    (overrides := Config()).merge_from_dict(dict(cfg_options))
-    try:
-        import_modules_from_strings(**overrides.get('custom_imports') or dict(imports=None))
-    except ImportError as error:
-        raise ConfigError(f'custom_imports: {error}. Is its folder on PYTHONPATH?') from error
+    """They come first, because a checkpoint's own config may name only what is registered."""
+    plugins = {key: value for key, value in cfg_options.items() if key.startswith('custom_imports')}
+    load_config(Config(), plugins)
 
 
 def _usable(device: str | torch.device | None) -> torch.device:

@@ -1,10 +1,11 @@
 """The part of a config that travels with a checkpoint, and what in it would not work elsewhere."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from rvos_mm.overrides import dotted_settings
 from rvos_mm.registry import MODELS, SCOPE, TASK_UTILS, TRANSFORMS
 
 # Other projects' parts that a stored config may name. None of them opens a file that it is given,
@@ -46,14 +47,16 @@ def unknown_names(config: Mapping[str, Any], *, allow_plugins: bool) -> list[str
                 ours |= {name, f'{SCOPE}.{name}'}
     stock = _STOCK_NAMES | {f'{scope}.{name}' for scope in _SCOPES for name in _STOCK_NAMES}
     known = {'type': ours | stock, '_scope_': set(_SCOPES)}
-    found = ((key.rpartition('.')[2], str(value)) for key, value in _settings(config))
+    found = ((key.rpartition('.')[2], str(value)) for key, value in dotted_settings(config))
     return sorted({name for kind, name in found if kind in known and name not in known[kind]})
 
 
 def paths_in(config: Mapping[str, Any]) -> dict[str, str]:
     """The settings that name a file or a folder of this machine, by dotted key."""
     return {
-        key: value for key, value in _settings(config) if isinstance(value, str) and _is_path(value)
+        key: value
+        for key, value in dotted_settings(config)
+        if isinstance(value, str) and _is_path(value)
     }
 
 
@@ -70,11 +73,3 @@ def _without_initial_weights(value: Any) -> Any:
         skipped = ('init_cfg', 'pretrained')
         return {key: _without_initial_weights(x) for key, x in value.items() if key not in skipped}
     return list(map(_without_initial_weights, value)) if isinstance(value, list | tuple) else value
-
-
-def _settings(value: Any, key: str = '') -> Iterator[tuple[str, Any]]:
-    """Every value at any depth, containers too, with its dotted key."""
-    yield key, value
-    if isinstance(value, Mapping | list):
-        for name, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _settings(item, f'{key}.{name}' if key else str(name))

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
             'trained. Convert it with its own config.'
         )
     checkpoint = publishable(model)
-    with whole_or_absent(args.out) as partial, partial.open('wb') as file:
+    with whole_or_absent(args.out, replace=False) as partial, partial.open('wb') as file:
         torch.save(checkpoint, file)
 
     print(f'Wrote {args.out} ({args.out.stat().st_size / 1e6:.1f} MB). Recipe: {model.recipe}.')
