@@ -54,9 +54,15 @@ class StrictPretrainedInit:
         load_strictly(module, weights, self.source, allowed, _ADVICE)
 
 
+def pretrained_entry(init_cfg: Any) -> Mapping[str, Any]:
+    """The entry of an ``init_cfg`` that names a file, or an empty one."""
+    entries = init_cfg if isinstance(init_cfg, list) else [init_cfg or {}]
+    return next((each for each in entries if each.get('checkpoint')), {})
+
+
 def pretrained_source(init_cfg: Any) -> str | None:
     """The file that an ``init_cfg`` names, for the backbones, which load in their own way."""
-    return _pretrained_entry(init_cfg).get('checkpoint')
+    return pretrained_entry(init_cfg).get('checkpoint')
 
 
 @contextmanager
@@ -96,14 +102,9 @@ def _source(part: nn.Module) -> str | None:
     return own if isinstance(own, str) else pretrained_source(getattr(part, 'init_cfg', None))
 
 
-def _pretrained_entry(init_cfg: Any) -> Mapping[str, Any]:
-    entries = init_cfg if isinstance(init_cfg, list) else [init_cfg or {}]
-    return next((each for each in entries if each.get('checkpoint')), {})
-
-
 def _fill_or_raise(name: str, part: Any, init_weights: Callable[[], None]) -> None:
     """Each backbone renames and inflates in its own way, so see what its loading overwrites."""
-    source, entry = _source(part), _pretrained_entry(getattr(part, 'init_cfg', None))
+    source, entry = _source(part), pretrained_entry(getattr(part, 'init_cfg', None))
     before: dict[str, Tensor] = {}
 
     def blank_and_read(filename: str) -> dict[str, Any]:

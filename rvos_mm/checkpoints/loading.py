@@ -23,12 +23,15 @@ from .strict import check_keys, load_strictly, matches
 Purpose = Literal['test', 'fine-tune', 'resume']
 
 # Settings of a model that change neither what it computes nor how it goes on training.
-_INCIDENTAL = {'init_cfg', 'pretrained', 'test_cfg', 'test_size_divisor', 'with_cp'}
+_INCIDENTAL = {
+    *('init_cfg', 'pretrained', 'pretrained2d', 'convert_weights'),
+    *('initial_gain', 'restart_for_fine_tuning'),
+    *('test_cfg', 'test_size_divisor', 'with_cp'),
+}
 # Those that matter only while it trains.
 _TRAINING_ONLY = {
     *('criterion', 'train_size_divisor', 'frozen', 'frozen_stages', 'norm_eval', 'requires_grad'),
     *('dropout', 'drop_rate', 'attn_drop_rate', 'drop_path_rate'),
-    *('initial_gain', 'restart_for_fine_tuning', 'convert_weights', 'pretrained2d'),
 }
 # Those that `adapt_weights` carries a checkpoint across, and the place of the language model,
 # whose weights the checkpoint holds or vouches for.

@@ -8,6 +8,7 @@ from torch import Tensor
 from rvos_mm.errors import CheckpointError
 
 from .files import read_weights_file
+from .init_cfg import pretrained_entry
 from .strict import load_strictly
 
 # Tables that follow from the window's size.
@@ -16,7 +17,8 @@ _COMPUTED = ('relative_position_index', 'attn_mask')
 
 def load_pretrained_swin(backbone: Any, source: str) -> None:
     """Fill every parameter of ``backbone`` from a Video Swin file, or an ImageNet Swin file."""
-    weights = _read_backbone(source)
+    options = pretrained_entry(backbone.init_cfg)
+    weights = _read_backbone(source, options.get('prefix'))
     if (patch_kernel := weights.get('patch_embed.proj.weight')) is not None:
         if patch_kernel.dim() == 4:
             weights = _inflate(weights, window_frames=backbone.layers[0].window_size[0])
@@ -32,14 +34,15 @@ def load_pretrained_swin(backbone: Any, source: str) -> None:
         'head.*',
         'cls_head.*',
     ]
-    computed = [f'*.{name}' for name in _COMPUTED]
-    load_strictly(backbone, weights, source, {'extra': unused, 'missing': computed})
+    new = [*(f'*.{name}' for name in _COMPUTED), *options.get('allow_missing', ())]
+    load_strictly(backbone, weights, source, {'extra': unused, 'missing': new})
 
 
 def load_pretrained_image_model(model: Any, source: str) -> None:
     """Fill an mmdet backbone from a classifier: torchvision's, timm's or the Swin authors'."""
-    weights = _read_backbone(source)
-    new = ['*.num_batches_tracked', '*.relative_position_index']
+    options = pretrained_entry(getattr(model, 'init_cfg', None))
+    weights = _read_backbone(source, options.get('prefix'))
+    new = ['*.num_batches_tracked', '*.relative_position_index', *options.get('allow_missing', ())]
     if 'patch_embed.proj.weight' in weights:
         weights = as_mmdet_swin(weights)
         new.append('norm[0-3].*')  # a classifier normalises only its last stage
@@ -55,7 +58,7 @@ def as_mmdet_swin(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     return {key.removeprefix('backbone.'): value for key, value in swin_converter(weights).items()}
 
 
-def _read_backbone(source: str) -> dict[str, Tensor]:
+def _read_backbone(source: str, prefix: str | None) -> dict[str, Tensor]:
     try:
         checkpoint = read_weights_file(source)
     except CheckpointError as error:
@@ -63,7 +66,10 @@ def _read_backbone(source: str) -> dict[str, Tensor]:
             f'{error}\nIt is named by model.backbone.pretrained, or an init_cfg.'
         ) from error
     content = checkpoint.get('state_dict', checkpoint.get('model', checkpoint))
-    prefix = 'backbone.' if any(key.startswith('backbone.') for key in content) else ''
+    if prefix:
+        prefix = f'{prefix.removesuffix(".")}.'
+    else:
+        prefix = 'backbone.' if any(key.startswith('backbone.') for key in content) else ''
     weights = {
         key.removeprefix(prefix): value
         for key, value in content.items()

@@ -104,8 +104,10 @@ def test_a_part_inside_a_plain_module_gets_its_file(file):
     assert torch.equal(part.conv1.weight, weights['conv1.weight'])
 
 
-def test_an_image_model_under_our_wrapper_is_loaded_the_wrappers_way(file):
+@pytest.mark.parametrize(('stored_under', 'prefix'), [('backbone.', None), ('teacher.', 'teacher')])
+def test_an_image_model_under_our_wrapper_takes_the_same_options(stored_under, prefix, file):
     weights = perturbed(build_part(MODELS, RESNET)).state_dict()
-    torch.save({f'backbone.{key}': value for key, value in weights.items()}, file)
-    part = started(dict(type='PerFrameBackbone', image_model=RESNET | by_init_cfg(file)))
+    torch.save({stored_under + key: x for key, x in weights.items() if 'layer4' not in key}, file)
+    image_model = RESNET | by_init_cfg(file, prefix=prefix, allow_missing=['layer4.*'])
+    part = started(dict(type='PerFrameBackbone', image_model=image_model))
     assert torch.equal(part.image_model.conv1.weight, weights['conv1.weight'])
