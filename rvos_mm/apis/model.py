@@ -12,6 +12,7 @@ from rvos_mm.checkpoints import load_checkpoint, read_weights_file, recognise, t
 from rvos_mm.config import load_config
 from rvos_mm.errors import ConfigError
 from rvos_mm.models import ReferringDetector
+from rvos_mm.overrides import import_plugins
 from rvos_mm.registry import MODELS, build_part
 
 File = str | PathLike[str]
@@ -36,7 +37,7 @@ def init_model(
         cfg_options: Overrides by dotted key, such as ``{'model.test_cfg.window': 16}``.
     """
     device = _usable(device)
-    _import_plugins(cfg_options or {})
+    import_plugins(cfg_options or {})  # a checkpoint's own config may name only what is registered
     if config is not None:
         cfg = load_config(config, cfg_options)  # a mistake in it is told before any download
         recipe = str((config.filename or 'as given') if isinstance(config, Config) else config)
@@ -58,12 +59,6 @@ def init_model(
     model.compile_hot_modules(cfg.get('compile'))
     model.cfg, model.recipe = cfg, recipe
     return model.to(device).eval()
-
-
-def _import_plugins(cfg_options: Mapping[str, Any]) -> None:
-    """They come first, because a checkpoint's own config may name only what is registered."""
-    plugins = {key: value for key, value in cfg_options.items() if key.startswith('custom_imports')}
-    load_config(Config(), plugins)
 
 
 def _usable(device: str | torch.device | None) -> torch.device:
