@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -13,6 +14,11 @@ from tests.helpers import REPOSITORY, save_checkpoint
 
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None)
 settings.load_profile('seeded')
+
+
+def pytest_collection_finish():
+    # mmengine collects garbage for every dataset, which would walk all of torch each time.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

@@ -51,7 +51,7 @@ def test_outputs_losses_and_gradients_equal_the_cpus(full_size, monkeypatch):
         losses = losses_of(model, batch)
         sum(losses.values()).backward()
         gradient = torch.cat([p.grad.flatten() for p in model.parameters() if p.requires_grad])
-        outputs = dict(scores=candidates.score_logits, masks=candidates.final_mask_logits())
+        outputs = dict(scores=candidates.score_logits, masks=model.draw_masks(candidates))
         results.append(({**outputs, **losses}, gradient.cpu()))
 
     (expected, expected_gradient), (actual, gradient) = results
@@ -79,7 +79,18 @@ def test_launcher_trains_with_amp_resumes_and_tests(tiny_config_file, tmp_path):
     checkpoint = tmp_path / 'run' / 'epoch_2.pth'
     assert 'loss_scaler' in torch.load(checkpoint)['optimizer']
     run('bash', 'tools/dist_test.sh', tiny_config_file, checkpoint, 1)
-    assert 0 <= saved_metrics(tmp_path / 'run')['a2d/mean_iou'] <= 1
+    on_cpu = [
+        'python',
+        'tools/test.py',
+        tiny_config_file,
+        checkpoint,
+        '--work-dir',
+        tmp_path / 'cpu',
+    ]
+    run(*on_cpu, CUDA_VISIBLE_DEVICES='')
+    assert saved_metrics(tmp_path / 'run') == pytest.approx(
+        saved_metrics(tmp_path / 'cpu'), abs=0.02
+    )
 
 
 @pytest.mark.parametrize('name', ['ftea', 'neg'])

@@ -9,6 +9,7 @@ import torch
 from mmengine.structures import InstanceData
 
 from rvos_mm.apis import init_model
+from rvos_mm.checkpoints.released import convert_released, identify_release
 from rvos_mm.cli import main
 from rvos_mm.errors import CheckpointError
 from rvos_mm.registry import MODELS
@@ -46,6 +47,12 @@ class Case:
                 ids=list(range(len(masks))), masks=masks, visible=masks.flatten(2).any(dim=2)
             ),
         )
+
+    def batch(self):
+        clips = self.inputs['batch']
+        settings = {**self.model.cfg.model.data_preprocessor, 'mean': [0.0] * 3, 'std': [1.0] * 3}
+        batch = MODELS.build(settings)(dict(inputs=list(map(self.frames, clips))), training=True)
+        return batch['inputs'], list(map(self.sample, clips))
 
     @torch.no_grad()
     def record(self, run):
@@ -96,16 +103,34 @@ def test_single_clip(case):
 
 
 def test_padded_batch_and_losses(case):
-    clips = case.inputs['batch']
-    settings = {**case.model.cfg.model.data_preprocessor, 'mean': [0.0] * 3, 'std': [1.0] * 3}
-    batch = dict(inputs=[case.frames(clip) for clip in clips])
-    inputs = MODELS.build(settings)(batch, training=True)['inputs']
-    samples = [case.sample(clip) for clip in clips]
+    inputs, samples = case.batch()
     candidates, stages = case.record(lambda: case.model(inputs, samples, mode='tensor'))
     losses, _ = case.record(lambda: case.model(inputs, samples, mode='loss'))
     stages['score_logits'] = candidates.score_logits[-1]
-    stages['mask_logits'] = candidates.final_mask_logits()[:, :, :5]
+    stages['mask_logits'] = case.model.draw_masks(candidates.last_layer())[0, :, :, :5]
     case.assert_equals_original('batch', stages | losses)
+
+
+def test_gradients(case, shared):
+    norms = json.loads((shared / f'parity/{case.name}.gradients.json').read_text())
+    # The converter renames the keys. Each stands for its norm, in a tensor of the right shape.
+    seeded = json.loads((shared / f'parity/{case.name}.json').read_text())['seeded']
+    shapes = {key: shape for key, (shape, *_) in seeded.items()}
+    released = {
+        key: torch.tensor(norms.get(key, -1.0)).expand(shape) for key, shape in shapes.items()
+    }
+    converted = convert_released(released, identify_release(released))
+    renamed = {key: float(weight.flatten()[0]) for key, weight in converted.items()}
+    expected = {key: norm for key, norm in renamed.items() if norm >= 0}
+
+    sum(case.model(*case.batch(), mode='loss').values()).backward()
+    ours = {key: p.grad.norm() for key, p in case.model.named_parameters() if p.grad is not None}
+    case.model.zero_grad()
+    assert ours.keys() == expected.keys()
+    floor = 1e-5 * max(expected.values())
+    assert {
+        key for key, norm in expected.items() if abs(ours[key] - norm) > 5e-3 * norm + floor
+    } == set()
 
 
 def test_parameter_count(case):

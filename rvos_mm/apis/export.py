@@ -33,7 +33,7 @@ class ClipGraph(nn.Module):
         if self.model.expression_fusion is not None:
             text = self.model.expression_fusion(text, [1] * len(input_ids))
         candidates = self.model.decode_clip(frames, text)
-        return candidates.score_logits[-1], candidates.final_mask_logits()
+        return candidates.score_logits[0], self.model.draw_masks(candidates)[0]
 
 
 @torch.no_grad()
@@ -54,7 +54,7 @@ def export_model(
     )
     expected = graph(*trial)  # first, so that the tables cached by size hold real numbers
     program = torch.export.export(graph, example)
-    with whole_or_absent(path) as partial:
+    with whole_or_absent(path, replace=False) as partial:
         saved = (_save_onnx if path.suffix == '.onnx' else _save_program)(program, partial)
         pairs = zip(saved(*trial), expected, strict=True)
         error = float(torch.stack([(a - b).abs().max() / b.abs().max() for a, b in pairs]).max())

@@ -1,39 +1,45 @@
 """From a user's video and sentences to masks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import accumulate, chain
 from typing import Any
 
-import numpy as np
 import torch
 from mmengine.config import Config
-from mmengine.dataset import Compose
-from torch import Tensor
-from tqdm import tqdm
 
-from rvos_mm.datasets import Clip
-from rvos_mm.errors import CheckpointError, ConfigError, DataError
-from rvos_mm.masks.tracks import MaskTrack, Segmentation
-from rvos_mm.registry import TRANSFORMS, build_part
-from rvos_mm.structures import Expression, RVOSDataSample, covering_windows
-from rvos_mm.video import Footage, VideoLike, open_footage
+from rvos_mm.annotated_video import Video
+from rvos_mm.checkpoints import DEFAULT_WEIGHTS
+from rvos_mm.datasets import ClipPipeline
+from rvos_mm.datasets.stream import read_test_item
+from rvos_mm.errors import ConfigError, DataError
+from rvos_mm.expressions import Expression, expression_groups
+from rvos_mm.masks.tracks import Segmentation
+from rvos_mm.prediction import VideoPredictor, best_segmentation
+from rvos_mm.video import VideoLike, open_footage
 
 from .model import File, init_model
+from .progress import progress_bar
 
 MAX_TEXTS = 64
+SIZES = range(32, 2161)
 WINDOW = 40  # it holds a Ref-YouTube-VOS video whole, and Video Swin's 8 frames divide it
 LOOKAHEAD = 256
+REFINER = dict(type='SAM2Refiner')
 
 Text = str | Sequence[str]
 
 
 class RVOSInferencer:
-    """Segments videos of any length, with the transforms and the code that testing uses.
+    """Segments videos of any length, with the transforms and the predictor that testing uses.
 
     Args:
-        config, checkpoint, device, cfg_options: See :func:`init_model`. A ``config`` that names a
-            window keeps its protocol. Otherwise windows are chosen so that memory is bounded.
+        config, checkpoint, device, cfg_options: See :func:`init_model`. Without a checkpoint, the
+            default released model is fetched. A ``config`` that names a window keeps its
+            protocol. Otherwise windows are chosen so that memory is bounded.
+        refine: Whether SAM 2 refines the masks.
+        size: The short side, in pixels, at which the model sees the frames. By default it is the
+            recipe's. The masks always have the video's own size.
+        precision: 'float32', 'bfloat16' or 'float16'. By default it is the config's.
     """
 
     def __init__(
@@ -42,28 +48,32 @@ class RVOSInferencer:
         checkpoint: File | None = None,
         device: str | torch.device | None = None,
         cfg_options: Mapping[str, Any] | None = None,
+        refine: bool = False,
+        size: int | None = None,
+        precision: str | None = None,
     ) -> None:
-        if checkpoint is None:
-            raise CheckpointError('RVOSInferencer needs a checkpoint. Give checkpoint=FILE.')
-        self.checkpoint = checkpoint
-        self.model = model = init_model(config, checkpoint, device, cfg_options)
+        if size is not None and size not in SIZES:
+            raise ConfigError(f'The size must be {SIZES[0]} to {SIZES[-1]} pixels, not {size!r}.')
+        self.checkpoint = DEFAULT_WEIGHTS if checkpoint is None else checkpoint
+        self.model = model = init_model(config, self.checkpoint, device, cfg_options)
 
-        options = model.test_cfg
-        defaults: dict[str, Any] = {}
+        # The models train on lower-case text, and only two benchmarks' protocols keep the case.
+        options = replace(model.test_cfg, all_queries=False, text_as_written=False)
         if config is None or options.window is None:
             lookahead = LOOKAHEAD if options.lookahead is None else options.lookahead
-            defaults = dict(window=options.window or WINDOW, lookahead=lookahead)
-        if config is None:
-            defaults['exclusive'] = False  # or each mask would depend on the other sentences
-        given = Config()
-        given.merge_from_dict(dict(cfg_options or {}))
-        chosen = given.get('model', {}).get('test_cfg', {})
-        model.test_cfg = replace(options, **{**defaults, **chosen, 'all_queries': False})
+            options = replace(options, window=options.window or WINDOW, lookahead=lookahead)
+        if config is None:  # or each mask would depend on the other sentences
+            options = replace(options, exclusive=False)
+        options = replace(options, **{**_test_cfg_in(cfg_options), 'all_queries': False})
+        if refine and REFINER['type'] not in [step['type'] for step in options.postprocessors]:
+            options = replace(options, postprocess=[*options.postprocessors, REFINER])
+        model.predictor = VideoPredictor(replace(options, precision=precision or options.precision))
 
-        self._steps = (model.cfg.get('test_dataloader') or {}).get('dataset', {}).get('pipeline')
-        if not self._steps:
+        steps = (model.cfg.get('test_dataloader') or {}).get('dataset', {}).get('pipeline')
+        if not steps:
             raise ConfigError('The config needs a test_dataloader.dataset.pipeline to size frames.')
-        self._pipeline = Compose([build_part(TRANSFORMS, step) for step in self._steps])
+        self._steps = [dict(step) for step in steps] if size is None else _at_size(steps, size)
+        self._pipeline = ClipPipeline(self._steps, test_mode=True)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -72,57 +82,62 @@ class RVOSInferencer:
             checkpoint=str(self.checkpoint),
             model=type(self.model).__name__,
             recipe=self.model.recipe,
-            pipeline=[dict(step) for step in self._steps],
+            pipeline=self._steps,
             test_cfg=asdict(self.model.test_cfg),
         )
 
     @torch.inference_mode()
     def __call__(
-        self, video: VideoLike | Footage, texts: Sequence[Text], progress: bool = False
+        self,
+        video: VideoLike,
+        texts: Sequence[Text],
+        progress: bool = False,
+        min_score: float | None = None,
     ) -> list[Segmentation]:
         """Return one result for each text.
 
         Args:
-            video: A video file, a folder of frames, an image, or a (T, H, W, 3) RGB uint8 array.
+            video: A video file or an open binary file, a folder of frames, an image, or a
+                (T, H, W, 3) RGB uint8 array.
             texts: For each object a sentence, or a list of several.
             progress: Whether to show a bar.
+            min_score: Leave a frame's mask empty where its score is below this.
         """
         texts = [texts] if isinstance(texts, str) else list(texts)
         groups = [[text] if isinstance(text, str) else text for text in texts]
-        expressions, footage = _expressions(groups), open_footage(video)
-        items = (self._prepare(frame.pixels, expressions) for frame in footage)
-        sample = (first := next(items))['data_samples']
-        inputs = (item['inputs'] for item in chain([first], items))
-        with tqdm(
-            desc='Segmenting', total=footage.length, unit='frame', disable=not progress
-        ) as bar:
-            found = self.model.track(self._windows(inputs, sample, bar.update), sample)
-        leaders = accumulate(map(len, groups[:-1]), initial=0)
-        return [
-            Segmentation(
-                text if isinstance(text, str) else list(text),
-                MaskTrack([rle for (rle,) in found.masks[row]]),
-                found.scores[row, :, 0].numpy(),
+        expressions = _expressions(groups)
+        if min_score is not None and not 0 <= min_score <= 1:
+            raise ConfigError(f'The lowest score must be between 0 and 1, not {min_score}.')
+        footage = open_footage(video)
+        every = range(len(footage))
+        unlabelled = Video(footage.name, footage, every, [], expressions, masks=None)
+        item = read_test_item(unlabelled, every, every, self._pipeline)
+        sample = item['data_samples']
+
+        model, device = self.model, self.model.data_preprocessor.device
+        batch = model.data_preprocessor(dict(inputs=[item['inputs']], data_samples=[sample]))
+        bar = progress_bar(model, groups, len(every), sample.img_shape) if progress else None
+        model.predictor(model, batch['inputs'][0], sample, device, bar)
+        results = [
+            replace(
+                best_segmentation(sample, members), text=text if isinstance(text, str) else [*text]
             )
-            for text, row in zip(texts, leaders, strict=True)
+            for text, members in zip(texts, expression_groups(expressions), strict=True)
         ]
+        return results if min_score is None else [each.above(min_score) for each in results]
 
-    def _prepare(self, pixels: np.ndarray, expressions: list[Expression]) -> dict[str, Any]:
-        """One frame at a time, so that no window is ever held at the video's own size."""
-        height, width, _ = pixels.shape
-        masks, visible = np.zeros((0, 1, height, width), dtype=bool), np.zeros((0, 1), dtype=bool)
-        clip = Clip('', pixels[None], [0], [''], expressions, [], masks, visible, (height, width))
-        return self._pipeline(clip)
 
-    def _windows(
-        self, frames: Iterable[Tensor], sample: RVOSDataSample, count_done: Callable[[int], object]
-    ) -> Iterator[tuple[Tensor, list[int]]]:
-        options = self.model.test_cfg
-        for window, borrowed in covering_windows(frames, options.window, options.fill_last_window):
-            batch = dict(inputs=[torch.cat(window)], data_samples=[sample])
-            (normalised,) = self.model.data_preprocessor(batch)['inputs']
-            yield normalised, list(range(borrowed, len(window)))
-            count_done(len(window) - borrowed)
+def _test_cfg_in(cfg_options: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The settings of ``model.test_cfg`` that the user gave, which win over our defaults."""
+    given = Config()
+    given.merge_from_dict(dict(cfg_options or {}))
+    return given.to_dict().get('model', {}).get('test_cfg') or {}
+
+
+def _at_size(steps: Sequence[Mapping[str, Any]], short_side: int) -> list[dict[str, Any]]:
+    """A pipeline with our own resizing in place of the recipe's."""
+    others = [dict(step) for step in steps if not step['type'].endswith('ResizeClip')]
+    return [dict(type='ResizeClip', short_side=short_side), *others]
 
 
 def _expressions(groups: Sequence[Sequence[str]]) -> list[Expression]:

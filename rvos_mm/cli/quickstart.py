@@ -71,12 +71,12 @@ def _save_overlay(runner: 'Runner', path: Path) -> None:
     from mmengine.dataset import pseudo_collate
 
     from rvos_mm.datasets.moving_shapes import ANNOTATED_FRAMES
-    from rvos_mm.visualization import draw_sample, tile
+    from rvos_mm.visualization import draw_sample, save_picture, tile
 
     dataset, panels = runner.test_dataloader.dataset, []
     for index in range(1, len(dataset), len(ANNOTATED_FRAMES))[:VIDEOS_SHOWN]:
         item = dataset[index]
         with torch.no_grad():
             (sample,) = runner.model.test_step(pseudo_collate([item]))
-        panels += draw_sample(item['inputs'].numpy(), sample, max_frames=1)[:2]
-    tile(panels, columns=4).save(path)
+        panels += draw_sample(sample, max_frames=1)[:2]
+    save_picture(tile(panels, columns=4), path)

@@ -12,17 +12,18 @@ from rvos_mm.errors import ConfigError, DataError
 from rvos_mm.expressions import Expression, by_annotator
 from rvos_mm.masks.sources import Objects
 from rvos_mm.readers import Benchmark, Video
-from rvos_mm.registry import TRANSFORMS, build_part
 from rvos_mm.video.frames import check_size
 
 from .clip import Clip, visibility
 from .grouping import ExpressionGrouper
+from .pipeline import ClipPipeline
+from .stream import read_test_item
 
 Item = dict[str, Any]
 
 
 class ReferringDataset(BaseDataset, ABC):
-    """A list of light items, each of which can be read as a :class:`Clip`.
+    """A list of light items, each of which names some frames and expressions of a video.
 
     Args:
         data_root, split, videos: See :class:`Benchmark`.
@@ -33,6 +34,7 @@ class ReferringDataset(BaseDataset, ABC):
             object's sentence and keeps its own masks; clips with one described object are left out.
         groups: For testing, the arguments of an :class:`ExpressionGrouper`, such as
             ``dict(size=2)``. None tests each expression alone.
+        test_mode: Whether items stream their frames, and leave their truth to the metrics.
         **kwargs: See mmengine's ``BaseDataset``.
     """
 
@@ -47,6 +49,7 @@ class ReferringDataset(BaseDataset, ABC):
         expressions_per_item: int | None = None,
         exchange_texts: bool = False,
         groups: dict[str, Any] | None = None,
+        test_mode: bool = False,
         **kwargs: Any,
     ) -> None:
         if groups and expressions_per_item:
@@ -57,8 +60,10 @@ class ReferringDataset(BaseDataset, ABC):
         self.expressions_per_item = expressions_per_item
         self.exchange_texts = exchange_texts
         self.grouper = ExpressionGrouper(**groups) if groups else None
-        pipeline = [each if callable(each) else build_part(TRANSFORMS, each) for each in pipeline]
-        super().__init__(data_root=str(benchmark.root), data_prefix={}, pipeline=pipeline, **kwargs)
+        super().__init__(
+            data_root=str(benchmark.root), data_prefix={}, test_mode=test_mode, **kwargs
+        )
+        self.pipeline = ClipPipeline(pipeline, test_mode)
 
     @abstractmethod
     def list_clips(self, video: Video) -> Iterator[Item]:
@@ -93,26 +98,34 @@ class ReferringDataset(BaseDataset, ABC):
 
     def prepare_data(self, idx: int | tuple[int, ...]) -> Any:
         """Read one item, or a tuple of items of one clip and object as a group."""
-        if not isinstance(idx, tuple):
-            return self.pipeline(self.read_clip(self.get_data_info(idx)))
-        items = [self.get_data_info(index) for index in idx]
-        group = [each._replace(group=0) for item in items for each in item['expressions']]
-        return self.pipeline(self.read_clip({**items[0], 'expressions': group}))
+        if isinstance(idx, tuple):
+            items = [self.get_data_info(index) for index in idx]
+            group = [each._replace(group=0) for item in items for each in item['expressions']]
+            item = {**items[0], 'expressions': group}
+        else:
+            item = self.get_data_info(idx)
+        if not self.test_mode:
+            return self.pipeline(self.read_clip(item))
+
+        video = self.videos[item['video_number']]
+        positions, keys_by_place = self.choose_frames(video, item)
+        scored = video.part(list(keys_by_place.values()), item['expressions'])
+        data = read_test_item(scored, positions, list(keys_by_place), self.pipeline)
+        data['data_samples'].set_metainfo(dict(caveats=self.caveats))
+        return data
 
     def read_clip(self, item: Item) -> Clip:
+        """The frames of a training item, and the masks of all their objects."""
         video = self.videos[item['video_number']]
         assert video.frames is not None
         positions, keys_by_place = self.choose_frames(video, item)
         frames, keys = video.frames.read(positions), list(keys_by_place.values())
         size = frames.shape[1], frames.shape[2]
-        objects = Objects([], np.zeros((0, len(keys), *size), dtype=bool))
-        if video.masks or not self.test_mode:
-            objects = video.read_objects(keys)
-            check_size(f'A mask in {video.masks}', objects.masks.shape[2:], video.frames, size)
-            if set(keys) == set(range(len(video.key_frames))):
-                video.check_described_objects(objects.ids)
-            objects = _with_absent(objects, item['expressions'])
-        second = self.test_mode and video.unsupervised_masks
+        objects = video.read_objects(keys)
+        check_size(f'A mask in {video.masks}', objects.masks.shape[2:], video.frames, size)
+        if set(keys) == set(range(len(video.key_frames))):
+            video.check_described_objects(objects.ids)
+        objects = _with_absent(objects, item['expressions'])
         return Clip(
             video_id=video.id,
             frames=frames,
@@ -123,13 +136,6 @@ class ReferringDataset(BaseDataset, ABC):
             masks=objects.masks,
             visible=visibility(objects.masks),
             ori_shape=size,
-            void_masks=objects.void,
-            notes=dict(
-                video=video.part(keys, item['expressions']),
-                annotated=video.masks is not None,
-                caveats=self.caveats,
-                unsupervised=second.read(keys) if second else None,
-            ),
         )
 
 

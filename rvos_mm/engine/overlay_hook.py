@@ -10,6 +10,7 @@ from mmengine.runner import Runner
 from rvos_mm.files import as_file_name
 from rvos_mm.registry import HOOKS
 from rvos_mm.structures import RVOSDataSample
+from rvos_mm.visualization.panels import spread
 
 
 @HOOKS.register_module()
@@ -28,21 +29,17 @@ class OverlayHook(Hook):
     def after_val_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any, outputs: Sequence[RVOSDataSample]
     ) -> None:
-        batches = len(runner.val_dataloader)
-        shown = {batches * number // self.num_val_items for number in range(self.num_val_items)}
-        if runner.rank == 0 and batch_idx in shown:
-            frames, sample = data_batch['inputs'][0].numpy(), outputs[0]
-            runner.visualizer.add_datasample(
-                f'val_{item_name(sample)}', frames, sample, runner.iter
-            )
+        if runner.rank == 0 and batch_idx in spread(len(runner.val_dataloader), self.num_val_items):
+            sample = outputs[0]
+            runner.visualizer.add_datasample(f'val_{item_name(sample)}', sample, runner.iter)
 
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any, outputs: Sequence[RVOSDataSample]
     ) -> None:
         if self.out_dir is not None:
-            for frames, sample in zip(data_batch['inputs'], outputs, strict=True):
+            for sample in outputs:
                 file = Path(self.out_dir, f'{item_name(sample)}.png')
-                runner.visualizer.add_datasample(file.stem, frames.numpy(), sample, out_file=file)
+                runner.visualizer.add_datasample(file.stem, sample, out_file=file)
 
 
 def item_name(sample: RVOSDataSample) -> str:

@@ -9,11 +9,11 @@ from mmengine.dist import gather_object
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from rvos_mm.evaluation.metrics.sample_masks import check_has_masks, predicted_track, true_objects
+from rvos_mm.evaluation.functional import j_and_f
 from rvos_mm.files import check_absent, whole_or_absent
 from rvos_mm.registry import HOOKS
 from rvos_mm.structures import RVOSDataSample
-from rvos_mm.visualization import draw_panel
+from rvos_mm.visualization import draw_key_frame
 from rvos_mm.visualization.report import Case, render_report
 
 Key = tuple[str, str, str]
@@ -34,8 +34,8 @@ class ReportHook(Hook):
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any, outputs: Sequence[RVOSDataSample]
     ) -> None:
-        for frames, sample in zip(data_batch['inputs'], outputs, strict=True):
-            self._add(frames.numpy(), sample)
+        for sample in outputs:
+            self._add(sample)
 
     def after_test_epoch(self, runner: Runner, metrics: Mapping[str, float]) -> None:
         if (ranks := gather_object((self.ious, self.worst))) is None:
@@ -50,20 +50,17 @@ class ReportHook(Hook):
             data=f'{dataset.type} {dataset.get("split", "")}',
         )
         page = render_report(facts, metrics, list(self.ious.values()), list(self.worst.values()))
-        with whole_or_absent(self.path) as partial:
+        with whole_or_absent(self.path, replace=False) as partial:
             partial.write_text(page, encoding='utf-8')
         runner.logger.info(f'Wrote the report {self.path}')
 
-    def _add(self, frames: np.ndarray, sample: RVOSDataSample) -> None:
-        check_has_masks(fields := sample.to_dict())
-        objects = true_objects(fields)
-        for index, expression in enumerate(sample.expressions):
-            predicted, true = predicted_track(fields, index), objects.track(expression.object_ids)
-            ious = _ious(predicted, true, objects.void)
-            key, at = (sample.video_id, sample.frame_names[0], expression.id), ious.argmin()
+    def _add(self, sample: RVOSDataSample) -> None:
+        for index, ious in enumerate(_ious(sample)):
+            expression, at = sample.expressions[index], int(ious.argmin())
+            key = sample.video_id, sample.frame_names[0], expression.id
             self.ious[key] = iou = float(ious.mean())
             if sum(case.iou < iou for case in self.worst.values()) < self.num_worst:
-                picture = draw_panel(frames[sample.key_frames[at]], predicted[at], true[at])
+                (picture,) = draw_key_frame(sample, at, [index], captions=False)
                 place = f'{sample.video_id}, frame {sample.frame_names[at]}'
                 self._keep_worst({key: Case(iou, place, expression.text, picture)})
 
@@ -72,11 +69,12 @@ class ReportHook(Hook):
         self.worst = dict(ranked[: self.num_worst])
 
 
-def _ious(predicted: np.ndarray, true: np.ndarray, void: np.ndarray | None) -> np.ndarray:
-    """(K,) of two tracks (K, H, W); 1 where both are empty."""
-    labelled = True if void is None else ~void
-    shared, union = (
-        np.array([np.count_nonzero(frame) for frame in track & labelled])
-        for track in (predicted & true, predicted | true)
-    )
-    return np.where(union > 0, shared / union.clip(min=1), 1.0)
+def _ious(sample: RVOSDataSample) -> np.ndarray:
+    """(E, K) each expression's IoU with its own objects."""
+    tracks = [sample.predicted_masks(index) for index in range(len(sample.expressions))]
+    ious = np.empty((len(tracks), len(sample.key_frames)))
+    for key in range(len(sample.key_frames)):
+        truth = sample.video.true_masks.frame(key)
+        for index, (track, expression) in enumerate(zip(tracks, sample.expressions, strict=True)):
+            ious[index, key], _ = j_and_f(track[key], truth.mask(expression.object_ids), truth.void)
+    return ious

@@ -64,7 +64,9 @@ class ScoreOrSubmitLoop(TestLoop):
         )
         self._predict(unsaved if self.skips_saved_videos else range(len(videos)), submission)
         barrier()
-        caveats = sorted({caveat for each in expressions for caveat in model.caveats(each)})
+        caveats = sorted(
+            {caveat for each in expressions for caveat in model.predictor.caveats(model, each)}
+        )
         result = dict(submission=str(submission.archive), caveats=caveats)
         if is_main_process():
             submission.pack()

@@ -163,7 +163,7 @@ class WholeBatchTrainLoop(EpochBasedTrainLoop):
         """Add up the gradients of this rank's share of a step, and return its losses."""
         model, optim_wrapper = self.runner.model, self.runner.optim_wrapper
         detector = detector_of(self.runner)
-        counts = detector.count_targets(batch['data_samples'])
+        counts = detector.count_targets(batch['data_samples']).over_processes()
         for sample in batch['data_samples']:
             sample.set_metainfo(dict(batch_counts=counts))
 

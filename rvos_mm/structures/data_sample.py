@@ -1,10 +1,10 @@
 """The one data contract: what every dataset gives, and every model and metric takes."""
 
 from mmengine.structures import BaseDataElement, InstanceData
-from torch import Tensor
 
+from rvos_mm.annotated_video import Video
 from rvos_mm.expressions import Expression
-from rvos_mm.masks.sources import Objects
+from rvos_mm.masks.tracks import MaskTrack, best_track
 
 
 class RVOSDataSample(BaseDataElement):
@@ -18,16 +18,13 @@ class RVOSDataSample(BaseDataElement):
         ori_shape: Height and width of the video.
         img_shape: Height and width of the resized, unpadded frames.
         batch_input_shape: Height and width after padding, which the preprocessor sets.
-        gt_instances: The N annotated objects: ``ids`` (list), ``masks`` (N, K, height, width)
-            bool and ``visible`` (N, K) bool. Masks have ``img_shape`` in training and
-            ``ori_shape`` in testing.
-        batch_counts: In training, of the optimizer step that the clip is part of.
-        void_masks: (K, height, width) bool, True on unlabelled pixels. Only where there are any.
-        annotated: False where the true masks are not public.
-        unsupervised: DAVIS' second annotation of the video, or None.
+        gt_instances: In training, the N annotated objects: ``ids`` (list), ``masks``
+            (N, K, *img_shape) bool and ``visible`` (N, K) bool.
+        batch_counts: In training, the counts of the optimizer step that the clip is part of.
+        video: In testing, where the K original frames and their true masks can be read.
         pred_instances: For each of the E expressions, its candidates on each key frame:
             ``scores`` (E, K, candidates) probabilities, and ``masks``, nested lists of the same
-            shape that hold COCO RLEs at ``ori_shape``.
+            shape that hold COCO RLEs at ``ori_shape``. Its ``notes`` are the post-processors'.
         caveats: What makes this clip's scores unlike the published protocol's.
     """
 
@@ -39,8 +36,11 @@ class RVOSDataSample(BaseDataElement):
     img_shape: tuple[int, int]
     batch_input_shape: tuple[int, int]
     gt_instances: InstanceData
-    void_masks: Tensor
-    annotated: bool
-    unsupervised: Objects | None
+    video: Video
     pred_instances: InstanceData
     caveats: list[str]
+
+    def predicted_masks(self, expression: int) -> MaskTrack:
+        """(K, *ori_shape) the best track for the expression at this position."""
+        found = self.pred_instances
+        return best_track(found.scores[expression], found.masks[expression])

@@ -23,6 +23,9 @@ class VideoFeatures:
         """Pick clips, with repeats, so that each expression has its own row."""
         return VideoFeatures(tuple(level[clips] for level in self.levels), self.padding_mask[clips])
 
+    def of_frames(self, frames: slice) -> 'VideoFeatures':
+        return VideoFeatures(tuple(level[:, frames] for level in self.levels), self.padding_mask)
+
     @property
     def image_sizes(self) -> Tensor:
         """(B, 2) width and height of each clip without its padding."""

@@ -19,5 +19,5 @@ def covering_windows(
     previous: list[Frame] = []
     while own := list(islice(frames, length)):
         borrowed = previous[len(own) :] if fill_last else []
-        yield borrowed + own, len(borrowed)
         previous = own
+        yield borrowed + own, len(borrowed)

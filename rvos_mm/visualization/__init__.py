@@ -1,7 +1,7 @@
 """Pictures of what a model is fed and what it predicts."""
 
-from .drawing import tile
-from .panels import draw_panel, draw_sample
+from .drawing import save_picture, tile
+from .panels import draw_key_frame, draw_panel, draw_sample
 from .visualizer import RVOSVisualizer
 
-__all__ = ['RVOSVisualizer', 'draw_panel', 'draw_sample', 'tile']
+__all__ = ['RVOSVisualizer', 'draw_key_frame', 'draw_panel', 'draw_sample', 'save_picture', 'tile']

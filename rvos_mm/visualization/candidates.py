@@ -28,19 +28,19 @@ def draw_candidates(
     """Panels of the frame, of the kernels' similarity, and of each candidate, the best first.
 
     Args:
-        frame: (3, H, W) uint8.
+        frame: (H, W, 3) uint8.
         masks, scores, kernels: (Q, H, W) bool, (Q,) and (Q, D).
     """
     order = scores.argsort(descending=True)
     colors = colormaps['viridis'](absolute_cosines(kernels[order]).cpu().numpy(), bytes=True)
-    side = min(frame.shape[1:])
-    heat = Image.new('RGB', (frame.shape[2], frame.shape[1]), 'white')
+    side = min(frame.shape[:2])
+    heat = Image.new('RGB', (frame.shape[1], frame.shape[0]), 'white')
     heat.paste(Image.fromarray(colors).resize((side, side), Image.Resampling.NEAREST))
     mean = mean_similarity(kernels)
     caption = f'|cosine| of the kernels, in this order: 0 is purple, 1 yellow, the mean {mean:.2f}'
     return [
         draw_panel(frame, None, None, text),
-        draw_panel(np.asarray(heat).transpose(2, 0, 1), None, None, caption),
+        draw_panel(np.asarray(heat), None, None, caption),
         *(
             draw_panel(frame, masks[i].cpu().numpy(), None, f'query {i}: score {scores[i]:.3f}')
             for i in order.tolist()

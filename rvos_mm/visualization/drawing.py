@@ -8,11 +8,16 @@ import cv2
 import matplotlib
 import numpy as np
 from PIL import Image, ImageFont
+from PIL.PngImagePlugin import PngInfo
+
+from rvos_mm.errors import OutputError
+from rvos_mm.files import whole_or_absent
 
 Color = tuple[int, int, int]
 
 GAP = 6
 TINT = 0.4
+SIGNATURE = 'Software', 'rvos_mm'
 
 
 def paint(pixels: np.ndarray, mask: np.ndarray, color: Color, line: int, tint: bool = True) -> None:
@@ -52,3 +57,23 @@ def tile(panels: Sequence[Image.Image], columns: int) -> Image.Image:
         row, column = divmod(index, columns)
         sheet.paste(panel, (GAP + column * width, GAP + row * height))
     return sheet
+
+
+def save_picture(picture: Image.Image, path: Path) -> None:
+    """Write a PNG that is signed as ours. It replaces only a file that is signed so."""
+    if path.exists() and not _is_signed(path):
+        raise OutputError(
+            f'{path} exists, and is no picture of an earlier run. Move it or choose another folder.'
+        )
+    signature = PngInfo()
+    signature.add_text(*SIGNATURE)
+    with whole_or_absent(path) as partial:
+        picture.save(partial, 'PNG', pnginfo=signature)
+
+
+def _is_signed(path: Path) -> bool:
+    try:
+        with Image.open(path) as picture:
+            return SIGNATURE in picture.info.items()
+    except OSError:
+        return False

@@ -1,11 +1,11 @@
 """A frame with its predicted mask, the true outline and a caption."""
 
 import textwrap
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from rvos_mm.evaluation.metrics.sample_masks import predicted_track, true_track
 from rvos_mm.structures import RVOSDataSample
 
 from .drawing import font, paint, shortened
@@ -21,27 +21,34 @@ def spread(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(most, count)).round().astype(int).tolist()
 
 
-def draw_sample(frames: np.ndarray, sample: RVOSDataSample, max_frames: int) -> list[Image.Image]:
-    """Panels of each expression in turn, on up to ``max_frames`` evenly spread key frames.
+def draw_sample(sample: RVOSDataSample, max_frames: int) -> list[Image.Image]:
+    """Panels of each expression of a test sample, on up to ``max_frames`` evenly spread frames."""
+    keys = spread(len(sample.key_frames), max_frames)
+    by_frame = [draw_key_frame(sample, key, range(len(sample.expressions))) for key in keys]
+    return [panel for panels in zip(*by_frame, strict=True) for panel in panels]
 
-    Args:
-        frames: (T, 3, height, width) uint8, as the model was given them.
-    """
-    fields, panels = sample.to_dict(), []
-    for index, expression in enumerate(sample.expressions):
-        predicted, true = predicted_track(fields, index), true_track(fields, expression)
-        for key in spread(len(sample.key_frames), max_frames):
-            frame = frames[sample.key_frames[key]]
-            panels.append(draw_panel(frame, predicted[key], true[key], expression.text))
+
+def draw_key_frame(
+    sample: RVOSDataSample, key: int, expressions: Iterable[int], captions: bool = True
+) -> list[Image.Image]:
+    """A panel for each of the ``expressions``, with the truth if the video has it."""
+    video, panels = sample.video, []
+    assert video.frames is not None
+    (frame,) = video.frames.read([video.key_frames[key]])
+    truth = video.masks.frame(key) if video.masks else None
+    for index in expressions:
+        expression, predicted = sample.expressions[index], sample.predicted_masks(index)[key]
+        true = None if truth is None else truth.mask(expression.object_ids)
+        panels.append(draw_panel(frame, predicted, true, expression.text if captions else ''))
     return panels
 
 
 def draw_panel(
     frame: np.ndarray, predicted: np.ndarray | None, true: np.ndarray | None, caption: str = ''
 ) -> Image.Image:
-    """On a ``frame`` (3, H, W), tint the ``predicted`` mask cyan; outline the ``true`` orange."""
-    size = PANEL_WIDTH, round(PANEL_WIDTH * frame.shape[1] / frame.shape[2])
-    pixels = np.array(Image.fromarray(frame.transpose(1, 2, 0)).resize(size))
+    """On a ``frame`` (H, W, 3), tint the ``predicted`` mask cyan; outline the ``true`` orange."""
+    size = PANEL_WIDTH, round(PANEL_WIDTH * frame.shape[0] / frame.shape[1])
+    pixels = np.array(Image.fromarray(frame).resize(size))
     for mask, color in ((predicted, PREDICTED_COLOR), (true, TRUE_COLOR)):
         if mask is not None:
             resized = np.array(Image.fromarray(mask).resize(size))

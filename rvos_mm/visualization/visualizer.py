@@ -9,7 +9,7 @@ from mmengine.visualization import Visualizer
 from rvos_mm.registry import VISUALIZERS
 from rvos_mm.structures import RVOSDataSample
 
-from .drawing import tile
+from .drawing import save_picture, tile
 from .panels import draw_sample
 
 
@@ -28,17 +28,15 @@ class RVOSVisualizer(Visualizer):
     def add_datasample(
         self,
         name: str,
-        image: np.ndarray,
         data_sample: RVOSDataSample,
         step: int = 0,
         out_file: Path | None = None,
     ) -> None:
-        """Draw a clip's frames ``image`` (T, 3, H, W) into ``out_file``, or else the backends."""
-        panels = draw_sample(image, data_sample, self.columns)
+        """Draw a test sample's predictions into ``out_file``, or else for the backends."""
+        panels = draw_sample(data_sample, self.columns)
         num_keys = len(data_sample.key_frames)
         sheet = tile(panels, self.columns if num_keys == 1 else min(self.columns, num_keys))
         if out_file is None:
             self.add_image(name, np.asarray(sheet), step)
         else:
-            out_file.parent.mkdir(parents=True, exist_ok=True)
-            sheet.save(out_file)
+            save_picture(sheet, out_file)

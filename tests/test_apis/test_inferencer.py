@@ -1,17 +1,16 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 from pycocotools import mask as coco_mask
+from tqdm import tqdm
 
-from rvos_mm.apis import MaskTrack, RVOSInferencer, save_results
+from rvos_mm.apis import MaskTrack, RVOSInferencer
 from rvos_mm.cli import main
 from rvos_mm.datasets.moving_shapes import write_video
-from rvos_mm.errors import CheckpointError, DataError, OutputError
-from rvos_mm.video import open_footage
+from rvos_mm.errors import CheckpointError, DataError
 from tests.helpers import save_checkpoint
 
 TEXTS = ['the red circle', 'the blue square moving left']
@@ -110,68 +109,6 @@ def test_bad_texts_are_named(inferencer, frames, texts, message):
         inferencer(frames, texts)
 
 
-def test_segment_writes_matching_files_and_keeps_a_sentence_as_text(
-    tiny_checkpoint, frames, tmp_path
-):
-    write_video(video := tmp_path / 'my clip 犬.mp4', frames)
-    out, sentence = tmp_path / 'out put', '<b>a/b</b> "c"'
-    command = ['segment', str(video), '--checkpoint', str(tiny_checkpoint), '--out', str(out)]
-    main([*command, '--text', sentence, '--text', '../../x', '--also', 'red', '--cutouts'])
-
-    summary = json.loads((out / 'results.json').read_text())
-    assert [each['text'] for each in summary['objects']] == [sentence, ['../../x', 'red']]
-    assert sorted(path.name for path in (out / 'masks').iterdir()) == ['0-b-a-b-b-c', '1-x-red']
-    assert [frame.time for frame in open_footage(out / 'overlay.mp4')] == [i / 8 for i in range(7)]
-    for each in summary['objects']:
-        mask = coco_mask.decode(each['masks'][6]) * 255
-        assert (np.array(Image.open(out / 'masks' / each['folder'] / '00006.png')) == mask).all()
-        cutout = np.array(Image.open(out / 'cutouts' / each['folder'] / '00006.png'))
-        assert (cutout[..., 3] == mask).all()
-        assert not cutout[mask == 0].any()
-        rows, columns = mask.nonzero()
-        assert each['boxes'][6] == [
-            columns.min(),
-            rows.min(),
-            np.ptp(columns) + 1,
-            np.ptp(rows) + 1,
-        ]
-
-    with pytest.raises(SystemExit, match='--overwrite'):
-        main([*command, '--text', 'red'])
-    (out / 'notes.txt').touch()
-    main([*command, '--text', 'red', '--overwrite'])
-    kept = {'masks', 'notes.txt', 'overlay.mp4', 'results.json'}
-    assert {path.name for path in out.iterdir()} == kept
-    assert [path.name for path in (out / 'masks').iterdir()] == ['0-red']
-    with pytest.raises(OutputError, match='would replace their input'):
-        save_results(out / 'overlay.mp4', [], out, overwrite=True)
-
-
-def test_a_users_own_masks_folder_is_never_replaced(inferencer, frames, tmp_path):
-    mkdir(tmp_path / 'data/masks')
-    with pytest.raises(OutputError, match='is no earlier result'):
-        save_results(frames, inferencer(frames, TEXTS), tmp_path / 'data', overwrite=True)
-
-
-def test_a_failed_run_leaves_the_earlier_results(inferencer, frames, tmp_path):
-    for number, frame in enumerate(frames):
-        Image.fromarray(frame).save(mkdir(tmp_path / 'frames') / f'{number}.png')
-    results = inferencer(tmp_path / 'frames', TEXTS)
-    save_results(tmp_path / 'frames', results, out := tmp_path / 'out')
-    before = {path: path.read_bytes() for path in out.rglob('*.*')}
-    shutil.copy(__file__, tmp_path / 'frames/5.png')
-    with pytest.raises(DataError, match=r'5\.png cannot be read'):
-        save_results(tmp_path / 'frames', results[:1], out, overwrite=True)
-    assert {path: path.read_bytes() for path in out.rglob('*.*')} == before
-
-
-def test_an_image_gets_a_picture(inferencer, frames, tmp_path):
-    Image.fromarray(frames[0]).resize((3840, 2160)).save(image := tmp_path / 'photo.jpg')
-    save_results(image, results := inferencer(image, 'the red circle'), tmp_path / 'out')
-    assert results[0].masks.shape == (1, 2160, 3840)
-    assert Image.open(tmp_path / 'out/overlay.png').size == (3840, 2160)
-
-
 @pytest.mark.parametrize('place', ['model', 'pipeline'])
 def test_a_stored_config_cannot_run_code(tiny_checkpoint, tmp_path, place):
     checkpoint = torch.load(tiny_checkpoint)
@@ -184,3 +121,43 @@ def test_a_stored_config_cannot_run_code(tiny_checkpoint, tmp_path, place):
     with pytest.raises(CheckpointError, match=r"names 'os\.mkdir'"):
         RVOSInferencer(checkpoint=tiny_checkpoint)
     assert not (tmp_path / 'x').exists()
+
+
+def test_a_users_sentence_is_lower_cased_whatever_the_recipe(tiny_config, frames, tmp_path):
+    tiny_config.model.test_cfg.text_as_written = True
+    checkpoint = save_checkpoint(tiny_config, tmp_path / 'weights.pth')
+    for config in (None, tiny_config):
+        lower, upper = RVOSInferencer(config, checkpoint)(
+            frames, ['the red circle', 'The RED Circle']
+        )
+        assert lower.frame_scores == pytest.approx(upper.frame_scores)
+    kept = RVOSInferencer(None, checkpoint, cfg_options={'model.test_cfg.text_as_written': True})
+    lower, upper = kept(frames, ['the red circle', 'The RED Circle'])
+    assert lower.frame_scores != pytest.approx(upper.frame_scores)
+
+
+def test_min_score_empties_just_the_frames_below_it(inferencer, frames):
+    (plain,) = inferencer(frames, TEXTS[:1])
+    middle = float(np.median(plain.frame_scores))
+    (result,) = inferencer(frames, TEXTS[:1], min_score=middle)
+    kept = plain.frame_scores >= middle
+    assert plain.found.all() and 0 < kept.sum() < len(kept)
+    assert result.found.tolist() == kept.tolist()
+    assert (result.masks[:][kept] == plain.masks[:][kept]).all()
+
+
+def test_size_sets_what_the_model_sees_but_not_the_masks_size(tiny_checkpoint, frames):
+    inferencer, seen = RVOSInferencer(checkpoint=tiny_checkpoint, size=96), []
+    inferencer.model.backbone.register_forward_pre_hook(lambda _, args: seen.append(args[0].shape))
+    assert inferencer(frames, TEXTS)[0].masks.shape == (7, 48, 80)
+    assert seen == [(1, 3, 7, 96, 160)]
+
+
+def test_the_bar_moves_within_a_window_and_ends_full(any_config, frames, tmp_path, monkeypatch):
+    inferencer = RVOSInferencer(checkpoint=save_checkpoint(any_config, tmp_path / 'w.pth'))
+    shown, update = [], tqdm.update
+    monkeypatch.setattr(tqdm, 'update', lambda bar, n: (update(bar, n), shown.append(bar.n)))
+    with_bar, without = (inferencer(frames, TEXTS, progress)[0] for progress in (True, False))
+    assert with_bar.masks == without.masks
+    assert shown[-1] == pytest.approx(len(frames))
+    assert 0 <= np.diff(shown).min() <= np.diff(shown).max() < len(frames) / 3

@@ -9,9 +9,7 @@ from pycocotools import mask as coco_mask
 from transformers import AutoModel
 
 from rvos_mm.errors import DataError
-from rvos_mm.models.detectors.predict_options import PredictOptions
 from rvos_mm.registry import MODELS
-from rvos_mm.structures import Candidates, Choices
 from tests.helpers import build_model, first_batch, losses_of
 
 TEXTS = ['the red circle moving left', 'square']
@@ -106,31 +104,3 @@ def test_a_detector_builds_under_another_projects_scope(tiny_config):
     with DefaultScope.overwrite_default_scope('mmdet'):
         model = MODELS.parent.build({**tiny_config.model, 'type': 'rvos_mm.FTEA'})
     assert type(model.mask_decoder).__name__ == 'StackedMaskDecoder'
-
-
-@pytest.mark.parametrize(('threshold', 'kept'), [(0.4, [0, 2]), (0.8, [2]), (0.95, [])])
-def test_a_threshold_unites_the_queries_above_it(threshold, kept):
-    scores = torch.tensor([0.5, 0.1, 0.9])
-    logits = torch.stack([scores, 1 - scores], dim=1).log().view(1, 1, 1, 3, 2)
-    kernels, features = torch.eye(3).view(1, 1, 1, 3, 3), (2 * torch.eye(3) - 1).view(1, 1, 3, 1, 3)
-    choices = Candidates(logits, kernels, features).choices()
-    best, masks = PredictOptions(score_threshold=threshold).select(choices, scores[None])
-    assert (masks.flatten() > 0).nonzero().flatten().tolist() == kept
-    assert best.item() == pytest.approx(0.9)
-
-
-@pytest.mark.parametrize(
-    ('lookahead', 'queries'), [(None, [0, 1, 0]), (0, [0, 1, 1]), (2, [1] * 3), (99, [1] * 3)]
-)
-def test_lookahead_keeps_to_the_query_of_an_object_that_enters_late(lookahead, queries):
-    scores = torch.tensor([[0.2, 0.1], [0.1, 0.9], [0.3, 0.2]])  # of three windows of two frames
-    windows = [Choices(each.expand(1, 2, 2), None, None) for each in scores]
-    judged = list(PredictOptions(lookahead=lookahead).judge(windows))
-    assert all(given is expected for (given, _), expected in zip(judged, windows, strict=True))
-    assert [int(means.argmax()) for _, means in judged] == queries
-
-
-def test_lookahead_holds_back_no_more_windows_than_it_needs():
-    windows = iter([Choices(torch.ones(1, 2, 1), None, None)] * 100)
-    next(PredictOptions(lookahead=5).judge(windows))
-    assert len(list(windows)) == 96

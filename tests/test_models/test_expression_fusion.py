@@ -141,6 +141,6 @@ def test_fusion_trains_in_ftea(tiny_config):
     first = sample.expressions[0]._replace(group=0)
     sample.set_metainfo(dict(expressions=[first, first._replace(id='9', text=SQUARE)]))
     candidates = model(**model.data_preprocessor(batch), mode='tensor')
-    assert len(candidates.scores) == 1 + len(batch['data_samples'][1].expressions)
+    assert len(model.scores(candidates)) == 1 + len(batch['data_samples'][1].expressions)
     sum(losses_of(model, batch).values()).backward()
     assert all(p.grad.any() for p in model.expression_fusion.parameters())

@@ -14,7 +14,7 @@ from rvos_mm.models import (
     StackedTransformer,
     TrackAssigner,
 )
-from rvos_mm.structures import Tracks, TrackTargets
+from rvos_mm.structures import Candidates, TrackTargets
 
 
 def array(tensor):
@@ -76,7 +76,9 @@ def test_reference_cost_follows_equation_12():
     logits = torch.randn(3, 4, 2)
     visible = torch.tensor([[True, False, True], [True, True, True]])
     targets = TrackTargets(torch.empty(0), visible, referred=torch.tensor([True, False]))
-    cost = ReferenceCost(weight=5.0, positives_only=True)(Tracks(logits, torch.empty(0)), targets)
+    cost = ReferenceCost(weight=5.0, positives_only=True)(
+        Candidates(logits, None, None), None, targets
+    )
     score = sigmoid(array(logits[..., 0] - logits[..., 1]))
     np.testing.assert_allclose(cost[:, 0], -5 * (score[0] + score[2]) / 3, atol=1e-6)
     assert not cost[:, 1].any()
@@ -133,6 +135,12 @@ def test_assigner_gives_each_object_the_query_that_follows_it():
     logits[:, [3, 1]] = masks.transpose(0, 1) * 10.0 - 5
     logits[0, 0] = masks[0, 0] * 100.0 - 50  # better on one frame, but not as a track
     assigner = TrackAssigner([dict(type='TrackDiceCost')])
-    assert assigner.assign(Tracks(torch.zeros(3, 4, 2), logits), targets).tolist() == [3, 1]
-    with pytest.raises(DataError, match='2 objects, but the model has only 1'):
-        assigner.assign(Tracks(torch.zeros(3, 1, 2), logits[:, :1]), targets)
+
+    def assign(logits):
+        candidates = Candidates(torch.zeros(1, 1, *logits.shape[:2], 2), None, None)
+        (queries,) = assigner.assign([assigner.costs(candidates, logits[None, None], targets)])
+        return queries[0].tolist()
+
+    assert assign(logits) == [3, 1]
+    with pytest.raises(DataError, match='only 1 queries'):
+        assign(logits[:, :1])

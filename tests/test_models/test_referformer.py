@@ -3,6 +3,7 @@ import pytest
 import timm
 import torch
 import torchvision
+from mmengine.structures import InstanceData
 from pycocotools import mask as coco_mask
 from safetensors.torch import save_file
 
@@ -11,7 +12,7 @@ from rvos_mm.config import load_config
 from rvos_mm.errors import DataError
 from rvos_mm.models import PerFrameBackbone
 from rvos_mm.models.task_modules.boxes import boxes_of_masks
-from rvos_mm.models.task_modules.mask_rendering import render_window
+from rvos_mm.prediction.rendering import render_window
 from rvos_mm.structures import Expression, RVOSDataSample
 from tests.helpers import build_model, first_batch, losses_of, perturbed
 
@@ -49,13 +50,6 @@ def test_a_head_with_categories_loads_and_scores_by_its_best_one(config, tmp_pat
     assert sample.pred_instances.scores.unique().item() == pytest.approx(1 / (1 + np.exp(-1)))
 
 
-def test_bfloat16_stays_near_float32(config):
-    model, batch = build_model(config), first_batch(config.train_dataloader)
-    expected = sum(losses_of(model, batch).values()).item()
-    with torch.autocast('cpu', torch.bfloat16):
-        assert sum(losses_of(model, batch).values()).item() == pytest.approx(expected, rel=0.05)
-
-
 def test_tiny_frames_are_refused(config):
     with pytest.raises(DataError, match='too small'):
         build_model(config).forward_clip(torch.zeros(1, 3, 12, 64), ['red'])
@@ -72,8 +66,8 @@ def test_boxes_reach_from_the_first_pixel_to_the_last():
 def test_objects_compete_for_pixels_only_within_an_annotators_set(exclusive, areas):
     expressions = [Expression('0', 'a'), Expression('1', 'b'), Expression('2', 'c', annotator=1)]
     sample = RVOSDataSample(expressions=expressions, img_shape=(4, 4), ori_shape=(8, 8))
-    logits = torch.tensor([1.0, 2.0]).view(2, 1, 1, 1, 1)
-    tracks = render_window(logits, [0, 1, 0], sample, 'logits', exclusive)
+    logits = torch.tensor([1.0, 2.0, 1.0]).view(3, 1, 1, 1, 1)
+    tracks = render_window(logits, sample, 'logits', exclusive)
     assert [coco_mask.area(rle) for ((rle,),) in tracks] == areas
 
 
@@ -113,3 +107,19 @@ def test_pretrained_swin_gives_timms_features(tmp_path, layout):
     actual = pretrained(dict(type='mmdet.SwinTransformer', **sizes), path)(image[:, :, None])[-1]
     expected = torch.nn.functional.layer_norm(swin.layers(swin.patch_embed(image)), [16])
     torch.testing.assert_close(actual[:, :, 0].movedim(1, -1), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_an_expression_of_more_objects_than_queries_trains_on_their_union(config):
+    model, batch = build_model(config), first_batch(config.train_dataloader, size=1)
+    (sample,) = batch['data_samples']
+    strips = torch.zeros(6, *sample.gt_instances.masks.shape[1:], dtype=torch.bool)
+    for number, strip in enumerate(strips):
+        strip[number % 2, 4 * number : 4 * number + 4, 8:20] = True
+
+    def losses(masks):
+        ids = list(range(len(masks)))
+        sample.gt_instances = InstanceData(ids=ids, masks=masks, visible=masks.flatten(2).any(2))
+        sample.set_metainfo(dict(expressions=[Expression('0', 'red', tuple(ids))]))
+        return losses_of(model, batch)
+
+    torch.testing.assert_close(losses(strips), losses(strips.any(dim=0, keepdim=True)))

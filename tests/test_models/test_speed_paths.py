@@ -9,7 +9,7 @@ from mmcv.ops.multi_scale_deform_attn import multi_scale_deformable_attn_pytorch
 from rvos_mm.models.layers import pieces
 from rvos_mm.models.layers.lookup_sampling import sample_by_lookup
 from rvos_mm.models.layers.pixel_linear import use_pixel_linears
-from rvos_mm.models.task_modules import mask_rendering
+from rvos_mm.prediction import rendering
 from tests.helpers import build_model, first_batch, losses_of, perturbed
 
 
@@ -38,7 +38,7 @@ def test_pieces_change_no_gradient_and_no_mask(config, monkeypatch):
         return gradient(model, batch), sample.pred_instances
 
     expected, whole = results()
-    monkeypatch.setattr(mask_rendering, 'PIXELS_AT_ONCE', 1)
+    monkeypatch.setattr(rendering, 'PIXELS_AT_ONCE', 1)
     assert results()[1].masks == whole.masks
     monkeypatch.setattr(pieces, 'CPU_PIECE', 3000)
     ours, split = results()
@@ -67,8 +67,12 @@ def test_compiled_modules_give_the_same_gradient(config):
 def test_bfloat16_stays_near_float32(config):
     model, batch = build_model(config), first_batch(config.train_dataloader)
     expected = sum(losses_of(model, batch).values()).item()
+    types = set()
+    for part in (model.mask_decoder, model.kernel_head):
+        part.register_forward_hook(lambda _, args, output: types.add(output.dtype))
     with torch.autocast('cpu', torch.bfloat16):
         loss = sum(losses_of(model, batch).values())
+    assert (types, loss.dtype) == ({torch.bfloat16}, torch.float32)
     loss.backward()
     assert loss.item() == pytest.approx(expected, rel=0.05)
     assert all(p.grad.isfinite().all() for p in model.parameters() if p.requires_grad)

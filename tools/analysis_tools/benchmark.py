@@ -31,7 +31,7 @@ from rvos_mm.apis import RVOSInferencer
 from rvos_mm.cli import run_command
 from rvos_mm.cli.runner_options import add_overrides
 from rvos_mm.config import load_config
-from rvos_mm.datasets import Clip, PackClip
+from rvos_mm.datasets import Clip, ClipPipeline, PackClip
 from rvos_mm.datasets.clip import visibility
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import Expression
@@ -144,7 +144,7 @@ def train(config: Config, args: argparse.Namespace) -> None:
     masks, keys = np.stack([frames[..., 0] > 200, frames[..., 0] < 50]), list(range(len(frames)))
     expressions, visible = [Expression('0', SENTENCES[0], (1,))], visibility(masks)
     clip = Clip('', frames, keys, [], expressions, [1, 2], masks, visible, args.clip[1:])
-    batch = pseudo_collate([PackClip()(clip)])
+    batch = pseudo_collate([ClipPipeline([PackClip()])(clip)])
 
     def work() -> None:
         with autocast(args):

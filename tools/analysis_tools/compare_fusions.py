@@ -26,7 +26,7 @@ from rvos_mm.config import load_config
 from rvos_mm.datasets.ambiguous_shapes import write_ambiguous_shapes
 from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS
 from rvos_mm.engine.work_dir import latest_checkpoint
-from rvos_mm.models.detectors.predict_options import PredictOptions
+from rvos_mm.prediction import PredictOptions, VideoPredictor
 from rvos_mm.registry import MODELS, SCOPE, build_part
 
 ONE_AT_A_TIME = {
@@ -64,7 +64,7 @@ class ScoreEvery(Hook):
 
     def _score(self, runner: Runner, step: int) -> None:
         for row, reading in self.rows.items():
-            runner.model.test_cfg = PredictOptions(groups=reading, resize='logits')
+            runner.model.predictor = VideoPredictor(PredictOptions(groups=reading, resize='logits'))
             loader = runner.cfg.test_dataloader.to_dict()
             loader['dataset']['groups'] = dict(size=2) if reading else None
             metrics = TestLoop(runner, loader, runner.cfg.test_evaluator).run()

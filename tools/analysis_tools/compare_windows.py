@@ -12,6 +12,7 @@ from rvos_mm.apis import RVOSInferencer
 from rvos_mm.cli import run_command
 from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS, PACE, SHAPES, MovingShape, render
 from rvos_mm.evaluation.functional import davis_scores, score_objects
+from rvos_mm.prediction import VideoPredictor
 
 SIZE = 64
 
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
             rng = np.random.default_rng([length, number])
             frames, truth = render(scene := look_alikes(rng, length), rng, SIZE)
             for way, options in ways.items():
-                inferencer.model.test_cfg = options
+                inferencer.model.predictor = VideoPredictor(options)
                 results = inferencer(frames, [shape.sentence for shape in scene])
                 scores[way] += score_objects([each.masks for each in results], list(truth))
         cells = [f'{100 * davis_scores(objects)["J&F"]:.1f}' for objects in scores.values()]

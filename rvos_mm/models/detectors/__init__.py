@@ -1,5 +1,7 @@
 from .base import ReferringDetector
-from .mttr import FTEA, MTTR
-from .referformer import NEG, ReferFormer
+from .ftea import FTEA
+from .mttr import MTTR
+from .neg import NEG
+from .referformer import ReferFormer
 
 __all__ = ['FTEA', 'MTTR', 'NEG', 'ReferFormer', 'ReferringDetector']

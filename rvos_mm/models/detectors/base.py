@@ -1,24 +1,20 @@
-"""The way from frames and sentences to losses or masks, which all detectors share."""
+"""What the networks of all our detectors share, and their way to the loss."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
 
 import torch
 from mmdet.models.detectors import BaseDetector
-from mmengine.dist import all_reduce, get_world_size
-from mmengine.structures import InstanceData
 from torch import Tensor
 
+from rvos_mm.checkpoints import strict_pretrained
 from rvos_mm.errors import ConfigError, DataError
-from rvos_mm.models.task_modules.mask_rendering import render_window
+from rvos_mm.prediction import PredictOptions, Readings, VideoPredictor
 from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import (
     BatchCounts,
     Candidates,
-    Choices,
-    Expression,
     RVOSDataSample,
     TextFeatures,
     Tracks,
@@ -28,7 +24,7 @@ from rvos_mm.structures import (
     referred_objects,
 )
 
-from .predict_options import PredictOptions
+from .misfits import names_misfits
 
 Config = dict[str, Any]
 Group = Sequence[str]
@@ -38,13 +34,21 @@ class ReferringDetector(BaseDetector):
     """Encode the video, encode the texts, then fuse and decode once per expression.
 
     The first stage knows no text, so all expressions of a clip share it. A subclass gives the
-    third, :meth:`decode`.
+    third, :meth:`decode`. If its scores are not a softmax, or its kernels are not 1x1
+    convolutions, it also gives :meth:`scores` or :meth:`draw_masks`.
 
     Args:
         expression_fusion: Reads a group of expressions of one object as one. Without it, the
             members of a group are read one by one.
-        test_cfg: See :class:`PredictOptions`.
+        test_cfg: The :class:`PredictOptions` of the ``predictor``, which runs whole videos.
+
+    Attributes:
+        HOT_MODULES: The parts that take the time, to which a config's ``compile`` applies.
+        DECODES_FRAMES_ALONE: Whether :meth:`decode` may be given a clip's frames a few at a time.
     """
+
+    HOT_MODULES: ClassVar[tuple[str, ...]] = ('backbone',)
+    DECODES_FRAMES_ALONE: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -56,19 +60,27 @@ class ReferringDetector(BaseDetector):
         test_cfg: Config | None = None,
         init_cfg: Config | None = None,
     ) -> None:
-        preprocessor = build_part(MODELS, data_preprocessor or {}, type='ClipDataPreprocessor')
-        super().__init__(preprocessor, init_cfg)
+        preprocessor = {'type': 'ClipDataPreprocessor', **(data_preprocessor or {})}
+        super().__init__(build_part(MODELS, preprocessor), init_cfg)
         self.backbone = build_part(MODELS, backbone)
         self.text_encoder = build_part(MODELS, text_encoder)
         self.expression_fusion = (
             build_part(MODELS, expression_fusion) if expression_fusion else None
         )
         self.criterion = build_part(MODELS, criterion)
-        self.test_cfg = PredictOptions(**(test_cfg or {}))
+        self.predictor = VideoPredictor(PredictOptions.of(test_cfg))
+
+    @property
+    def test_cfg(self) -> PredictOptions:
+        return self.predictor.options
+
+    def init_weights(self) -> None:
+        with strict_pretrained(self):
+            super().init_weights()
 
     def compile_hot_modules(self, options: Config | bool | None) -> None:
-        """Apply a config's ``compile`` to the parts that take the time, not the Python between."""
-        for name in ('backbone', 'transformer', 'mask_decoder') if options else ():
+        """Apply a config's ``compile``: True, or the arguments of ``torch.compile``."""
+        for name in self.HOT_MODULES if options else ():
             self.get_submodule(name).compile(**(options if isinstance(options, dict) else {}))
 
     def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
@@ -91,9 +103,11 @@ class ReferringDetector(BaseDetector):
         padding_mask = torch.ones_like(clips[:, 0, 0], dtype=torch.bool)
         for mask, (height, width) in zip(padding_mask, img_shapes, strict=True):
             mask[:height, :width] = False
-        rows = torch.arange(len(clips), device=clips.device)[:, None]
-        frames = torch.tensor(key_frames, device=clips.device)
-        levels = tuple(level[rows, frames] for level in self.extract_feat(clips))
+        levels = self.extract_feat(clips)
+        if any(list(keys) != list(range(clips.shape[1])) for keys in key_frames):
+            rows = torch.arange(len(clips), device=clips.device)[:, None]
+            frames = torch.tensor(key_frames, device=clips.device)
+            levels = tuple(level[rows, frames] for level in levels)
         return VideoFeatures(levels, padding_mask)
 
     def encode_text(self, groups: Sequence[Group], as_written: bool = False) -> TextFeatures:
@@ -107,6 +121,23 @@ class ReferringDetector(BaseDetector):
     def decode(self, video: VideoFeatures, text: TextFeatures) -> Candidates:
         """Propose Q candidates for each of E expressions; row e of ``video`` is e's clip."""
 
+    def scores(self, candidates: Candidates) -> Tensor:
+        """(E, K, Q) the last layer's probability that a query's object is referred and visible."""
+        return candidates.score_logits[-1].float().softmax(dim=-1)[..., 0]
+
+    def draw_masks(self, candidates: Candidates) -> Tensor:
+        """(L, E, K, Q, h, w) mask logits: each kernel's product with the mask features."""
+        return torch.einsum('lekqd,ekdhw->lekqhw', candidates.kernels, candidates.mask_features)
+
+    def decode_clip(
+        self, frames: Tensor, text: TextFeatures, key_frames: Sequence[int] | None = None
+    ) -> Candidates:
+        """The last layer's candidates for encoded expressions in ``frames`` (T, 3, H, W)."""
+        keys = range(len(frames)) if key_frames is None else key_frames
+        video = self.encode_video(frames[None], [list(keys)], [frames.shape[2:]])
+        return self.decode(video[[0] * len(text)], text).last_layer()
+
+    @names_misfits
     def forward_clip(
         self,
         frames: Tensor,
@@ -125,31 +156,14 @@ class ReferringDetector(BaseDetector):
         """
         if isinstance(texts, str) or not texts or any(len(text) == 0 for text in texts):
             raise DataError(f'Expected a list of expressions, none of them empty, got {texts!r}.')
-        text, counts = self._read([[each] if isinstance(each, str) else each for each in texts])
-        candidates = self.decode_clip(frames.to(self.data_preprocessor.device), text, key_frames)
-        best = _most_confident(candidates.scores.mean(dim=1), counts)
-        return Tracks(candidates.score_logits[-1, best], candidates.final_mask_logits()[best])
+        groups = [[text] if isinstance(text, str) else text for text in texts]
+        readings = Readings.of(groups, self, self.test_cfg)
+        frames = frames.to(self.data_preprocessor.device)
+        candidates = self.decode_clip(frames, readings.text, key_frames)
+        best = readings.most_confident(self.scores(candidates).mean(dim=1))
+        return Tracks(candidates.score_logits[0, best], self.draw_masks(candidates)[0, best])
 
-    def decode_clip(
-        self, frames: Tensor, text: TextFeatures, key_frames: Sequence[int] | None = None
-    ) -> Candidates:
-        """The candidates of encoded expressions in unpadded ``frames`` (T, 3, H, W)."""
-        keys = range(len(frames)) if key_frames is None else key_frames
-        video = self.encode_video(frames[None], [list(keys)], [frames.shape[2:]])
-        return self.decode(video[[0] * len(text)], text)
-
-    def _read(self, groups: Sequence[Group]) -> tuple[TextFeatures, list[int]]:
-        """Encode the readings of each group that compete for it; also return their numbers."""
-        readings = [self.test_cfg.readings(each, bool(self.expression_fusion)) for each in groups]
-        flat = [reading for alternatives in readings for reading in alternatives]
-        return self.encode_text(flat, self.test_cfg.text_as_written), list(map(len, readings))
-
-    def _groups(self, sample: RVOSDataSample) -> list[list[int]]:
-        """The expressions that training reads together."""
-        if self.expression_fusion is None:
-            return [[index] for index in range(len(sample.expressions))]
-        return expression_groups(sample.expressions)
-
+    @names_misfits
     def _forward(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
     ) -> Candidates:
@@ -161,94 +175,51 @@ class ReferringDetector(BaseDetector):
         )
         clips, groups = [], []
         for clip, sample in enumerate(batch_data_samples):
-            for group in self._groups(sample):
+            for group in self._read_together(sample):
                 clips.append(clip)
                 groups.append([sample.expressions[index].text for index in group])
         return self.decode(video[clips], self.encode_text(groups))
 
+    @names_misfits
     def loss(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
     ) -> dict[str, Tensor]:
         targets = []
         for sample in batch_data_samples:
-            leaders = [group[0] for group in self._groups(sample)]
+            leaders = [group[0] for group in self._read_together(sample)]
             targets += TrackTargets.of_sample(sample, leaders, like=batch_inputs)
-        counts = batch_data_samples[0].get('batch_counts') or self.count_targets(batch_data_samples)
-        return self.criterion(self._forward(batch_inputs, batch_data_samples), targets, counts)
+        # A loop that accumulates gradients counts the whole step, not only this batch.
+        counts = batch_data_samples[0].get('batch_counts')
+        counts = counts or self.count_targets(batch_data_samples).over_processes()
+        candidates = self._forward(batch_inputs, batch_data_samples)
+        return self.criterion(candidates, self.draw_masks, targets, counts)
 
     def count_targets(self, samples: Sequence[RVOSDataSample]) -> BatchCounts:
-        """Count a step's masks and expressions. All processes must call it, each with its share."""
+        """What the losses of these samples are divided by."""
         masks = [
             self.criterion.count_masks(
                 sample.gt_instances.visible, referred_objects(sample, leader)
             )
             for sample in samples
-            for leader, *_ in self._groups(sample)
+            for leader, *_ in self._read_together(sample)
         ]
-        all_reduce(totals := torch.tensor([sum(masks), len(masks)]))
-        return BatchCounts(*(max(total, 1) / get_world_size() for total in totals.tolist()))
+        return BatchCounts(sum(masks), len(masks))
 
+    def _read_together(self, sample: RVOSDataSample) -> list[list[int]]:
+        """The positions of the expressions that make each of a clip's texts in training."""
+        if self.expression_fusion is None:
+            return [[index] for index in range(len(sample.expressions))]
+        return expression_groups(sample.expressions)
+
+    @names_misfits
     def predict(
-        self, batch_inputs: Tensor, batch_data_samples: Sequence[RVOSDataSample]
-    ) -> Sequence[RVOSDataSample]:
-        """Give each sample its ``pred_instances``, and the ``caveats`` of its scores."""
-        for clip, sample in zip(batch_inputs, batch_data_samples, strict=True):
-            windows = self.test_cfg.windows(len(clip), sample.key_frames)
-            sample.pred_instances = self.track(((clip[at], keys) for at, keys in windows), sample)
-            caveats = [*sample.get('caveats', []), *self.caveats(sample.expressions)]
-            sample.set_metainfo(dict(caveats=list(dict.fromkeys(caveats))))
-        return batch_data_samples
-
-    def track(
-        self, windows: Iterable[tuple[Tensor, list[int]]], sample: RVOSDataSample
-    ) -> InstanceData:
-        """The ``pred_instances`` of a video of any length. Only compact masks pile up.
-
-        Args:
-            windows: Normalised frames (T, 3, H, W) and the key frames among them, read as needed.
-            sample: Gives the expressions and the sizes.
-        """
-        groups = expression_groups(sample.expressions)
-        text, counts = self._read([[sample.expressions[i].text for i in each] for each in groups])
-        group_of = {index: number for number, group in enumerate(groups) for index in group}
-        rows = [group_of[index] for index in sorted(group_of)]
-        options, scores = self.test_cfg, []
-        masks: list[list[Any]] = [[] for _ in rows]
-        for choices, means in options.judge(self._choices(windows, text, sample)):
-            best = _most_confident(means, counts)
-            kept, logits = options.select(Choices(*(x[best] for x in choices)), means[best])
-            scores.append(kept[rows].cpu())
-            rendered = render_window(logits, rows, sample, options.resize, options.exclusive)
-            for track, frames in zip(masks, rendered, strict=True):
-                track += frames
-        return InstanceData(scores=torch.cat(scores, dim=1), masks=masks)
-
-    def _choices(
         self,
-        windows: Iterable[tuple[Tensor, list[int]]],
-        text: TextFeatures,
-        sample: RVOSDataSample,
-    ) -> Iterator[Choices]:
-        """Encode each window once, and decode it for a few expressions at a time."""
-        for frames, keys in windows:
-            video = self.encode_video(frames[None], [keys], [sample.img_shape])
-            pairs = self.test_cfg.frames_per_pass or (8 if frames.is_cpu else 64)
-            step = max(1, pairs // len(keys))
-            parts = (text[start : start + step] for start in range(0, len(text), step))
-            found = [self.decode(video[[0] * len(part)], part).choices() for part in parts]
-            yield Choices(*map(torch.cat, zip(*found, strict=True)))
-
-    def caveats(self, expressions: Sequence[Expression]) -> list[str]:
-        """What makes this model's scores on a clip unlike the published protocol's."""
-        applies = {
-            'multi-expression': any(len(group) > 1 for group in expression_groups(expressions)),
-            'fusion untrained': getattr(self.expression_fusion, 'untrained', False),
-        }
-        return [caveat for caveat in applies if applies[caveat]]
-
-
-def _most_confident(means: Tensor, counts: Sequence[int]) -> Tensor:
-    """In each run of ``counts`` rows of the mean scores (E, Q), the row with the best track."""
-    confidence = means.amax(dim=1)
-    bounds = pairwise(accumulate(counts, initial=0))
-    return torch.stack([start + confidence[start:end].argmax() for start, end in bounds])
+        batch_inputs: Iterable[Iterable[Tensor]],
+        batch_data_samples: Sequence[RVOSDataSample],
+    ) -> list[RVOSDataSample]:
+        """Hand each clip, or stream, of normalised frames (3, H, W) to the ``predictor``."""
+        device = self.data_preprocessor.device
+        return [
+            self.predictor(self, frames, sample, device)
+            for frames, sample in zip(batch_inputs, batch_data_samples, strict=True)
+        ]

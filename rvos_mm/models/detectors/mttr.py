@@ -1,8 +1,5 @@
-"""MTTR and FTEA.
-
-Botach et al., "End-to-End Referring Video Object Segmentation with Multimodal Transformers",
-CVPR 2022. Li et al., "Fully Transformer-Equipped Architecture for End-to-End Referring Video
-Object Segmentation".
+"""MTTR: Botach et al., "End-to-End Referring Video Object Segmentation with Multimodal
+Transformers", CVPR 2022.
 """
 
 from typing import Any
@@ -11,6 +8,7 @@ from rvos_mm.registry import MODELS, build_part
 from rvos_mm.structures import Candidates, TextFeatures, VideoFeatures
 
 from .base import Config, ReferringDetector
+from .misfits import required
 
 
 @MODELS.register_module()
@@ -20,10 +18,13 @@ class MTTR(ReferringDetector):
     Args:
         transformer: Fuses the coarsest backbone map with the text.
         kernel_head, reference_head: Read each query.
-        mask_decoder: Makes the features that the kernels apply to. It takes Q from the
-            transformer and D from the kernel head.
+        mask_decoder: Makes the features that the kernels apply to. If its constructor has
+            ``num_queries`` or ``kernel_dims``, they come from the transformer and the kernel head.
         **kwargs: See :class:`ReferringDetector`.
     """
+
+    HOT_MODULES = ('backbone', 'transformer', 'mask_decoder')
+    DECODES_FRAMES_ALONE = True
 
     def __init__(
         self,
@@ -40,8 +41,8 @@ class MTTR(ReferringDetector):
         self.mask_decoder = build_part(
             MODELS,
             mask_decoder,
-            num_queries=self.transformer.num_queries,
-            kernel_dims=self.kernel_head.kernel_dims,
+            num_queries=required(self, 'transformer', 'num_queries'),
+            kernel_dims=required(self, 'kernel_head', 'kernel_dims'),
         )
 
     def decode(self, video: VideoFeatures, text: TextFeatures) -> Candidates:
@@ -54,8 +55,3 @@ class MTTR(ReferringDetector):
         return Candidates(
             self.reference_head(queries), kernels, mask_features.unflatten(0, memory.shape[:2])
         )
-
-
-@MODELS.register_module()
-class FTEA(MTTR):
-    """MTTR whose config names the stacked mask decoder and the diversity loss."""

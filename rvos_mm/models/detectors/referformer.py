@@ -1,21 +1,18 @@
-"""ReferFormer and NEG.
-
-Wu et al., "Language as Queries for Referring Video Object Segmentation", CVPR 2022. NEG is the
-Neural Expression Generation of "Referring Expression Matters: Multi-Referring Feature Aggregation
-for Referring Video Object Segmentation".
+"""ReferFormer: Wu et al., "Language as Queries for Referring Video Object Segmentation",
+CVPR 2022.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from rvos_mm.registry import MODELS, build_part
-from rvos_mm.structures import BoxedCandidates, TextFeatures, VideoFeatures
+from rvos_mm.structures import Candidates, TextFeatures, VideoFeatures
 
 from .base import Config, ReferringDetector
+from .misfits import required
 
 
 @MODELS.register_module()
@@ -29,6 +26,8 @@ class ReferFormer(ReferringDetector):
         mask_decoder: Makes the features that the kernels apply to.
         **kwargs: See :class:`ReferringDetector`.
     """
+
+    HOT_MODULES = ('backbone', 'transformer', 'mask_decoder')
 
     def __init__(
         self,
@@ -45,12 +44,13 @@ class ReferFormer(ReferringDetector):
         self.early_fusion = build_part(MODELS, early_fusion)
         self.transformer = build_part(MODELS, transformer)
         self.class_head = build_part(
-            MODELS, class_head, num_layers=self.transformer.num_decoder_layers
+            MODELS, class_head, num_layers=required(self, 'transformer', 'num_decoder_layers')
         )
         self.kernel_head = build_part(MODELS, kernel_head)
+        required(self, 'kernel_head', 'convolve')
         self.mask_decoder = build_part(MODELS, mask_decoder)
         # Boxes reach the masks detached, so without a box loss their heads get no gradient.
-        self.transformer.box_heads.requires_grad_(self.criterion.supervises_boxes)
+        self.transformer.box_heads.requires_grad_(required(self, 'criterion', 'supervises_boxes'))
 
     def encode_video(
         self,
@@ -64,23 +64,28 @@ class ReferFormer(ReferringDetector):
         levels = finest, *(level.unflatten(0, finest.shape[:2]) for level in projected)
         return replace(video, levels=levels)
 
-    def decode(self, video: VideoFeatures, text: TextFeatures) -> BoxedCandidates:
+    def decode(self, video: VideoFeatures, text: TextFeatures) -> Candidates:
         finest, *projected = video.levels
         fused = [self.early_fusion(level, text) for level in projected]
         memory, queries, boxes = self.transformer(fused, video.padding_mask, text.sentences)
         mask_features = self.mask_decoder([finest, *memory], video.padding_mask, text)
-        centres = boxes[..., :2].detach() * video.image_sizes[:, None, None]
-        return BoxedCandidates(
+        return Candidates(
             score_logits=self.class_head(queries),
-            kernels=torch.cat([self.kernel_head(queries).float(), centres], dim=-1),
+            kernels=self.kernel_head(queries),
             mask_features=mask_features.unflatten(0, finest.shape[:2]),
             queries=queries,
             boxes=boxes,
             image_sizes=video.image_sizes,
-            hidden_channels=self.kernel_head.hidden_channels,
         )
 
+    def scores(self, candidates: Candidates) -> Tensor:
+        """(E, K, Q) the probability of the class that is likeliest over each query's track."""
+        scores = candidates.score_logits[-1].float().sigmoid()
+        best_class = scores.mean(dim=1, keepdim=True).argmax(dim=-1, keepdim=True)
+        return scores.take_along_dim(best_class, dim=-1)[..., 0]
 
-@MODELS.register_module()
-class NEG(ReferFormer):
-    """ReferFormer whose config names an ``expression_fusion``."""
+    def draw_masks(self, candidates: Candidates) -> Tensor:
+        """(L, E, K, Q, h, w) mask logits: each query's small network, run round its box."""
+        assert candidates.boxes is not None and candidates.image_sizes is not None
+        centres = candidates.boxes[..., :2].detach() * candidates.image_sizes[:, None, None]
+        return self.kernel_head.convolve(candidates.kernels, candidates.mask_features, centres)

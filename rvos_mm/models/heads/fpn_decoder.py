@@ -1,6 +1,7 @@
 """MTTR's spatial decoder."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch.nn.functional as F
 from mmcv.cnn import ConvModule
@@ -19,7 +20,6 @@ class FPNMaskDecoder(BaseModule):
         embed_dims: Channels of the transformer's memory.
         skip_channels: Channels of the finer backbone maps, coarsest first.
         kernel_dims: Channels D of the output.
-        num_queries: Unused. Mask decoders share their arguments, so that they are exchangeable.
     """
 
     def __init__(
@@ -27,9 +27,9 @@ class FPNMaskDecoder(BaseModule):
         embed_dims: int = 256,
         skip_channels: Sequence[int] = (192, 96),
         kernel_dims: int = 8,
-        num_queries: int | None = None,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         width = embed_dims // 2
         self.stem = nn.Sequential(_block(embed_dims, embed_dims), _block(embed_dims, width))
         self.laterals, self.blocks = nn.ModuleList(), nn.ModuleList()
@@ -43,6 +43,7 @@ class FPNMaskDecoder(BaseModule):
         for module in self.modules():
             if isinstance(module, nn.Conv2d):
                 caffe2_xavier_init(module)
+        super().init_weights()
 
     def forward(
         self, memory: Tensor, skips: Sequence[Tensor], kernels: Tensor | None = None

@@ -1,47 +1,43 @@
 """What each query predicts: a kernel that draws its mask, and whether the text refers to it."""
 
 from copy import deepcopy
+from typing import Any
 
 import torch
 from mmdet.models.layers import MLP
-from mmengine.model import bias_init_with_prob, xavier_init
+from mmengine.model import BaseModule, bias_init_with_prob
 from torch import Tensor, nn
 
 from rvos_mm.registry import MODELS
-from rvos_mm.structures import dynamic_parameter_counts
 
 
 @MODELS.register_module()
 class KernelHead(MLP):
     """Maps queries (..., C) to dynamic 1x1 kernels (..., D)."""
 
-    def __init__(self, embed_dims: int = 256, kernel_dims: int = 8, num_layers: int = 2) -> None:
+    def __init__(
+        self,
+        embed_dims: int = 256,
+        kernel_dims: int = 8,
+        num_layers: int = 2,
+        init_cfg: dict[str, Any] | None = None,
+    ) -> None:
         super().__init__(embed_dims, embed_dims, kernel_dims, num_layers)
         self.kernel_dims = kernel_dims
+        self.init_cfg = init_cfg
 
 
 @MODELS.register_module()
-class ReferenceHead(nn.Linear):
+class ReferenceHead(nn.Linear, BaseModule):
     """Maps queries (..., C) to logits (..., 2), of which class 0 is "referred and visible"."""
 
-    def __init__(self, embed_dims: int = 256) -> None:
+    def __init__(self, embed_dims: int = 256, init_cfg: dict[str, Any] | None = None) -> None:
         super().__init__(embed_dims, 2)
+        self.init_cfg = init_cfg
 
 
 @MODELS.register_module()
-class DynamicConvHead(MLP):
-    """Maps queries (..., C) to the parameters of three 1x1 convolutions of C-channel features."""
-
-    def __init__(self, embed_dims: int = 256, hidden_channels: int = 8) -> None:
-        num_parameters = sum(dynamic_parameter_counts(embed_dims, hidden_channels))
-        super().__init__(embed_dims, embed_dims, num_parameters, num_layers=3)
-        self.hidden_channels = hidden_channels
-        for layer in self.layers:
-            xavier_init(layer, distribution='uniform')
-
-
-@MODELS.register_module()
-class ClassHead(nn.Module):
+class ClassHead(BaseModule):
     """Maps each decoder layer's queries (L, ..., C) to sigmoid logits (L, ..., classes).
 
     It trains with the one class "referred and visible". Released heads with object categories
@@ -53,9 +49,13 @@ class ClassHead(nn.Module):
     """
 
     def __init__(
-        self, num_layers: int, embed_dims: int = 256, restart_for_fine_tuning: bool = True
+        self,
+        num_layers: int,
+        embed_dims: int = 256,
+        restart_for_fine_tuning: bool = True,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.restart_for_fine_tuning = restart_for_fine_tuning
         layer = nn.Linear(embed_dims, 1)
         nn.init.constant_(layer.bias, bias_init_with_prob(0.01))

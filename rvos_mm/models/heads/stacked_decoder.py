@@ -7,8 +7,8 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from rvos_mm.errors import ConfigError
-from rvos_mm.models.layers import StackedTransformer
 from rvos_mm.models.layers.pieces import in_pieces
+from rvos_mm.models.layers.stacked_transformer import FFNKind, Residual, StackedTransformer
 from rvos_mm.registry import MODELS
 
 
@@ -24,8 +24,7 @@ class StackedMaskDecoder(BaseModule):
         channels_per_query: The paper's alpha for each block.
         output_kernel_size: 1 in the paper (Eq. 8), 3 in the authors' code.
         with_cp: Save memory in training by computing the activations twice.
-        **block_options: ``attention``, ``ffn``, ``residual`` and ``dropout`` of
-            :class:`StackedTransformer`.
+        attention, ffn, residual, dropout: See :class:`StackedTransformer`.
     """
 
     def __init__(
@@ -37,15 +36,19 @@ class StackedMaskDecoder(BaseModule):
         channels_per_query: Sequence[int] = (4, 2),
         output_kernel_size: int = 1,
         with_cp: bool = False,
-        **block_options: Any,
+        attention: bool = True,
+        ffn: FFNKind | None = 'stacked',
+        residual: Residual = 'before_norm',
+        dropout: float = 0.1,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.with_cp = with_cp
         self.blocks = nn.ModuleList()
         width = embed_dims
         for channels, alpha in zip(skip_channels, channels_per_query, strict=True):
             block = StackedTransformer(
-                width, channels, num_queries, alpha, kernel_dims, **block_options
+                width, channels, num_queries, alpha, kernel_dims, attention, ffn, residual, dropout
             )
             self.blocks.append(block)
             width = block.out_channels

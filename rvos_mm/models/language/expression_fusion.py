@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -19,7 +20,7 @@ from rvos_mm.structures import TextFeatures
 
 
 @MODELS.register_module()
-class TokenConcat(nn.Module):
+class TokenConcat(BaseModule):
     """MRE Concat (Eq. 3): one long sequence of tokens, and the mean of the sentences.
 
     Each expression keeps its own positions, so their order does not matter.
@@ -34,7 +35,7 @@ class TokenConcat(nn.Module):
         )
 
 
-class _LearnedFusion(nn.Module):
+class _LearnedFusion(BaseModule):
     """The branch ``Norm(Dropout(MLP(x)))`` of Eq. 5.
 
     Args:
@@ -51,8 +52,9 @@ class _LearnedFusion(nn.Module):
         feedforward_channels: int = 2048,
         dropout: float = 0.1,
         initial_gain: float = 0.0,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.branch = nn.Sequential(
             nn.Linear(in_channels, feedforward_channels),
             nn.ReLU(),

@@ -6,12 +6,13 @@ from typing import Any
 
 import torch
 from mmdet.models.layers import SinePositionalEncoding
-from mmengine.model import BaseModule
+from mmengine.model import BaseModule, initialize
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from rvos_mm.errors import CheckpointError, ConfigError, DataError
+from rvos_mm.models.init_cfg import split_init_cfg
 from rvos_mm.registry import MODELS
 from rvos_mm.structures import TextFeatures
 
@@ -29,6 +30,7 @@ class TextEncoder(BaseModule):
         use_pooler: Whether a sentence's feature is the pooler's output, or its words' mean.
             RoBERTa's pooler was never trained, so its random weights live in our checkpoints.
         sine_positions: Whether words have sine positions, or zeros.
+        init_cfg: 'Pretrained' fills all weights. Other kinds leave the language model alone.
     """
 
     def __init__(
@@ -39,8 +41,9 @@ class TextEncoder(BaseModule):
         dropout: float = 0.1,
         use_pooler: bool = False,
         sine_positions: bool = False,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.tokenizer, self.language_model = _load_pretrained(name)
         if not use_pooler:
             self.language_model.pooler = None
@@ -53,7 +56,10 @@ class TextEncoder(BaseModule):
         self.sine = SinePositionalEncoding(embed_dims, normalize=True) if sine_positions else None
 
     def init_weights(self) -> None:
-        """Do nothing: mmengine's default would have the language model initialise itself."""
+        """mmengine's default would have the language model initialise itself."""
+        drawn, loaded = split_init_cfg(self.init_cfg)
+        initialize(nn.ModuleDict(dict(projection=self.projection, norm=self.norm)), drawn)
+        initialize(self, loaded)
 
     def forward(self, texts: Sequence[str], as_written: bool = False) -> TextFeatures:
         """Encode E sentences; unless ``as_written``, in lower case with single spaces."""

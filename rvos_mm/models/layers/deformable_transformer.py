@@ -15,7 +15,7 @@ from mmdet.models.layers import (
     SinePositionalEncoding,
     inverse_sigmoid,
 )
-from mmengine.model import constant_init, xavier_init
+from mmengine.model import BaseModule, constant_init, xavier_init
 from torch import Tensor, nn
 
 from rvos_mm.registry import MODELS
@@ -41,7 +41,7 @@ class DeformableOutput(NamedTuple):
 
 
 @MODELS.register_module()
-class DeformableTransformer(nn.Module):
+class DeformableTransformer(BaseModule):
     """Encodes each frame alone. Queries start as the sentence, and each refines its own box.
 
     Args:
@@ -60,8 +60,9 @@ class DeformableTransformer(nn.Module):
         feedforward_channels: int = 2048,
         dropout: float = 0.1,
         with_cp: bool = False,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.with_cp = with_cp
         self.num_decoder_layers = num_decoder_layers
         self.positional_encoding = SinePositionalEncoding(

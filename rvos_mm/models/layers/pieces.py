@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Literal
 
 import torch
@@ -34,4 +35,12 @@ def in_pieces(
     if not large:  # or a compiler plans the memory
         return function(*inputs)
     pieces = zip(*(each.split(rows, dim) for each in inputs), strict=True)
-    return torch.cat([function(*piece) for piece in pieces], dim)
+    results = (function(*piece) for piece in pieces)
+    if torch.is_grad_enabled():
+        return torch.cat(list(results), dim)
+    # Each result is copied to its place at once, so that the next one reuses its memory.
+    first = next(results)
+    whole = first.new_empty(*first.shape[:dim], inputs[0].shape[dim], *first.shape[dim + 1 :])
+    for place, result in zip(whole.split(rows, dim), chain([first], results), strict=True):
+        place.copy_(result)
+    return whole

@@ -3,10 +3,11 @@
 All maps are (M, C, h, w) for M frames, each treated alone.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 import torch.nn.functional as F
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from rvos_mm.errors import check_choice
@@ -17,13 +18,18 @@ Residual = Literal['before_norm', 'after_norm']
 
 
 @MODELS.register_module()
-class StackedAttention(nn.Module):
+class StackedAttention(BaseModule):
     """Eqs. 2-5: fine pixels, gated by each candidate's rough mask, attend to coarse pixels."""
 
     def __init__(
-        self, coarse_channels: int, fine_channels: int, num_queries: int, kernel_dims: int = 8
+        self,
+        coarse_channels: int,
+        fine_channels: int,
+        num_queries: int,
+        kernel_dims: int = 8,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         self.query = nn.Conv2d(fine_channels, num_queries, kernel_size=1)
         self.key = nn.Conv2d(coarse_channels, num_queries, kernel_size=1)
         self.gate = nn.Conv2d(coarse_channels, kernel_dims, kernel_size=1)
@@ -48,13 +54,18 @@ class StackedAttention(nn.Module):
 
 
 @MODELS.register_module()
-class StackedFFN(nn.Module):
+class StackedFFN(BaseModule):
     """Two convolutions that mix only the channels within each of ``groups`` candidates."""
 
     def __init__(
-        self, in_channels: int, groups: int, kernel_size: int = 3, dropout: float = 0.1
+        self,
+        in_channels: int,
+        groups: int,
+        kernel_size: int = 3,
+        dropout: float = 0.1,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         padding, hidden = kernel_size // 2, 4 * in_channels
         self.expand = nn.Conv2d(in_channels, hidden, kernel_size, padding=padding, groups=groups)
         self.reduce = nn.Conv2d(hidden, in_channels, kernel_size, padding=padding, groups=groups)
@@ -65,7 +76,7 @@ class StackedFFN(nn.Module):
 
 
 @MODELS.register_module()
-class StackedTransformer(nn.Module):
+class StackedTransformer(BaseModule):
     """Eqs. 6 and 7: lift a coarse map to a fine map's size, with a few channels per candidate.
 
     Args:
@@ -87,8 +98,9 @@ class StackedTransformer(nn.Module):
         ffn: FFNKind | None = 'stacked',
         residual: Residual = 'before_norm',
         dropout: float = 0.1,
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         check_choice('ffn', ffn, ('stacked', 'dense', None))
         check_choice('residual', residual, ('before_norm', 'after_norm'))
         self.out_channels = channels = channels_per_query * num_queries

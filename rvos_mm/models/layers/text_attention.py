@@ -1,5 +1,8 @@
 """Pixels that read a sentence."""
 
+from typing import Any
+
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from rvos_mm.registry import MODELS
@@ -20,11 +23,13 @@ class TextAttention(nn.MultiheadAttention):
 
 
 @MODELS.register_module()
-class EarlyFusion(nn.Module):
+class EarlyFusion(BaseModule):
     """Multiplies each pixel by what it reads in the text, with no residual."""
 
-    def __init__(self, embed_dims: int = 256, num_heads: int = 8) -> None:
-        super().__init__()
+    def __init__(
+        self, embed_dims: int = 256, num_heads: int = 8, init_cfg: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(init_cfg)
         self.attention = TextAttention(embed_dims, num_heads)
 
     def forward(self, features: Tensor, text: TextFeatures) -> Tensor:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import torch
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from rvos_mm.errors import check_choice
@@ -19,7 +20,7 @@ _PENALTIES: dict[str, Callable[[Tensor], Tensor]] = {
 
 
 @MODELS.register_module()
-class DiversityLoss(nn.Module):
+class DiversityLoss(BaseModule):
     """``sum over layers of mean over frames of |Z W Z^T - I|_F``, plus a penalty on the learned W.
 
     The defaults are the paper's. The authors' code is
@@ -39,8 +40,9 @@ class DiversityLoss(nn.Module):
         layers: Literal['all', 'last'] = 'all',
         scaled: bool = False,
         penalty: Literal['l1', 'l2', 'frobenius'] | None = 'l1',
+        init_cfg: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         check_choice('layers', layers, ('all', 'last'))
         check_choice('penalty', penalty, (*_PENALTIES, None))
         self.loss_weight = loss_weight

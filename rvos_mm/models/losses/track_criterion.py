@@ -1,16 +1,13 @@
 """MTTR's and FTEA's training objective."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from rvos_mm.registry import MODELS, build_part
-from rvos_mm.structures import BatchCounts, Candidates, TrackTargets
+from rvos_mm.structures import BatchCounts, Matches
 
-from .matching_criterion import Config, Losses, MatchingCriterion, matched_labels
+from .matching_criterion import Config, Losses, MatchingCriterion
 
 
 @MODELS.register_module()
@@ -29,26 +26,8 @@ class TrackCriterion(MatchingCriterion):
     def count_masks(self, visible: Tensor, referred: Tensor) -> int:
         return visible.numel()
 
-    def layer_losses(
-        self, candidates: Candidates, targets: Sequence[TrackTargets], counts: BatchCounts
-    ) -> list[Losses]:
-        with torch.no_grad():
-            matches = [self.assigner.assign(candidates.tracks(e), t) for e, t in enumerate(targets)]
-        logits = torch.cat(
-            [candidates.matched_mask_logits(*each).flatten(1, 2) for each in enumerate(matches)],
-            dim=1,
-        )
-        masks = torch.cat([target.masks.flatten(0, 1) for target in targets])
-        size, masks = masks.shape[1:], masks.flatten(1).float()
-        share = len(targets) / counts.expressions
-        referred, visible = matched_labels(candidates.score_logits, targets, matches)
-
-        layers = []
-        for layer, score_logits in enumerate(candidates.score_logits):
-            upsampled = F.interpolate(logits[layer, None].contiguous(), size, mode='bilinear')[0]
-            losses = self.mask_losses(upsampled.flatten(1), masks, counts.masks)
-            losses['loss_ref'] = share * self.loss_ref(
-                score_logits, referred[layer], visible[layer]
-            )
-            layers.append(losses)
-        return layers
+    def layer_losses(self, matches: Matches, counts: BatchCounts) -> Losses:
+        logits, masks = (x.flatten(0, 1).flatten(1) for x in (matches.mask_logits, matches.masks))
+        share = len(matches.score_logits) / counts.expressions
+        loss_ref = self.loss_ref(matches.score_logits, matches.referred, matches.visible)
+        return self.mask_losses(logits, masks, counts.masks) | {'loss_ref': share * loss_ref}

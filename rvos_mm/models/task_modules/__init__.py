@@ -1,5 +1,5 @@
-from .match_costs import ReferenceCost, TrackDiceCost
-from .track_assigner import TrackAssigner
+from .hungarian_assigner import TrackAssigner
+from .track_costs import ReferenceCost, TrackDiceCost
 from .tube_costs import TubeBoxCost, TubeMaskCost, TubeScoreCost
 
 __all__ = [

@@ -1,6 +1,6 @@
 """ReferFormer's costs of pairing a query with an object. A tube is all frames of a mask at once.
 
-Each takes tracks with any leading axes, and targets at the masks' stride; it returns (..., Q, N).
+The targets are those of :class:`TubeCriterion`, with boxes, and with masks at stride 4.
 """
 
 import torch
@@ -9,8 +9,9 @@ from mmdet.models.task_modules import DiceCost, FocalLossCost
 from mmengine.structures import InstanceData
 from torch import Tensor
 
+from rvos_mm.errors import ConfigError
 from rvos_mm.registry import TASK_UTILS
-from rvos_mm.structures import BoxedTargets, BoxedTracks
+from rvos_mm.structures import Candidates, TrackTargets
 
 from .boxes import generalized_iou
 
@@ -22,8 +23,10 @@ class TubeScoreCost:
     def __init__(self, weight: float = 1.0) -> None:
         self.frame_cost = FocalLossCost(eps=1e-8, weight=weight)
 
-    def __call__(self, tracks: BoxedTracks, targets: BoxedTargets) -> Tensor:
-        logits = tracks.score_logits[..., 0]  # (..., K, Q)
+    def __call__(
+        self, candidates: Candidates, mask_logits: Tensor, targets: TrackTargets
+    ) -> Tensor:
+        logits = candidates.score_logits[..., 0]  # (..., K, Q)
         only_class = InstanceData(labels=logits.new_zeros(1, dtype=torch.long))
         costs = self.frame_cost(InstanceData(scores=logits.reshape(-1, 1)), only_class)
         visible = targets.visible.T.to(costs.dtype)
@@ -38,8 +41,12 @@ class TubeBoxCost:
         self.l1_weight = l1_weight
         self.giou_weight = giou_weight
 
-    def __call__(self, tracks: BoxedTracks, targets: BoxedTargets) -> Tensor:
-        ours, true = tracks.boxes[..., None, :], targets.boxes.transpose(0, 1)[:, None]
+    def __call__(
+        self, candidates: Candidates, mask_logits: Tensor, targets: TrackTargets
+    ) -> Tensor:
+        if candidates.boxes is None or targets.boxes is None:
+            raise ConfigError('TubeBoxCost needs a TubeCriterion, and a detector with boxes.')
+        ours, true = candidates.boxes[..., None, :], targets.boxes.transpose(0, 1)[:, None]
         distances = (ours - true).abs().sum(dim=-1)  # (..., K, Q, N)
         costs = self.l1_weight * distances - self.giou_weight * generalized_iou(ours, true)
         return costs.mean(dim=-3)
@@ -53,8 +60,10 @@ class TubeMaskCost:
         self.focal_weight = focal_weight
         self.dice_cost = DiceCost(pred_act=True, eps=1.0, weight=dice_weight)
 
-    def __call__(self, tracks: BoxedTracks, targets: BoxedTargets) -> Tensor:
-        tubes = tracks.mask_logits.transpose(-4, -3).flatten(-3)  # (..., Q, pixels)
+    def __call__(
+        self, candidates: Candidates, mask_logits: Tensor, targets: TrackTargets
+    ) -> Tensor:
+        tubes = mask_logits.transpose(-4, -3).flatten(-3)  # (..., Q, pixels)
         rows, true = tubes.flatten(0, -2), targets.masks.flatten(1)
         pairs = torch.broadcast_tensors(rows[:, None], true)
         focal = py_sigmoid_focal_loss(*pairs, reduction='none').mean(dim=-1)

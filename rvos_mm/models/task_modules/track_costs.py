@@ -1,7 +1,4 @@
-"""Costs of pairing a query's track with an object's.
-
-Each takes tracks with any leading axes and returns (..., Q, N), averaged over the key frames.
-"""
+"""MTTR's and FTEA's costs of pairing a query with an object, averaged over the key frames."""
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +7,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from rvos_mm.registry import TASK_UTILS
-from rvos_mm.structures import Tracks, TrackTargets
+from rvos_mm.structures import Candidates, TrackTargets
 
 
 @TASK_UTILS.register_module()
@@ -20,12 +17,12 @@ class TrackDiceCost:
     def __init__(self, weight: float = 1.0) -> None:
         self.frame_cost = DiceCost(eps=1.0, weight=weight)
 
-    def __call__(self, tracks: Tracks, targets: TrackTargets) -> Tensor:
+    def __call__(
+        self, candidates: Candidates, mask_logits: Tensor, targets: TrackTargets
+    ) -> Tensor:
         costs = []
         # Frame by frame, because all upsampled masks of a clip would take gigabytes.
-        for logits, masks in zip(
-            tracks.mask_logits.unbind(-4), targets.masks.unbind(1), strict=True
-        ):
+        for logits, masks in zip(mask_logits.unbind(-4), targets.masks.unbind(1), strict=True):
             maps = logits.flatten(0, -3)[None].contiguous(memory_format=torch.channels_last)
             upsampled = F.interpolate(maps, masks.shape[1:], mode='bilinear')[0]
             cost = self.frame_cost(
@@ -48,8 +45,10 @@ class ReferenceCost:
         self.weight = weight
         self.positives_only = positives_only
 
-    def __call__(self, tracks: Tracks, targets: TrackTargets) -> Tensor:
-        referred, other = tracks.score_logits.softmax(dim=-1).unbind(-1)  # (..., K, Q)
+    def __call__(
+        self, candidates: Candidates, mask_logits: Tensor, targets: TrackTargets
+    ) -> Tensor:
+        referred, other = candidates.score_logits.softmax(dim=-1).unbind(-1)  # (..., K, Q)
         labels = targets.referred_and_visible.T.to(referred.dtype)  # (K, N)
         agreement = referred.mT @ labels
         if not self.positives_only:

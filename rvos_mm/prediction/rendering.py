@@ -2,45 +2,62 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from pycocotools import mask as coco_mask
 from torch import Tensor
 
-from rvos_mm.expressions import by_annotator
+from rvos_mm.expressions import Expression, by_annotator, expression_groups
+from rvos_mm.masks.tracks import RLE, encode_masks
 from rvos_mm.structures import MASK_STRIDE, RVOSDataSample
 
-RLE = dict[str, Any]
 PIXELS_AT_ONCE = 2**22
 
 
+def group_numbers(expressions: Sequence[Expression]) -> list[int]:
+    """The number of each expression's group."""
+    groups = expression_groups(expressions)
+    numbers = {index: number for number, group in enumerate(groups) for index in group}
+    return [numbers[index] for index in range(len(expressions))]
+
+
+def rival_sets(expressions: Sequence[Expression], exclusive: bool) -> list[dict[int, list[int]]]:
+    """The sets of objects that may compete for pixels: each annotator's if ``exclusive``, or all.
+
+    A set gives the positions of its expressions by the number of their group, which is one rival.
+    """
+    numbers, sets = group_numbers(expressions), []
+    for members in by_annotator(expressions).values() if exclusive else [range(len(numbers))]:
+        rivals: dict[int, list[int]] = {}
+        for index in members:
+            rivals.setdefault(numbers[index], []).append(index)
+        sets.append(rivals)
+    return sets
+
+
 def render_window(
-    logits: Tensor, rows: Sequence[int], sample: RVOSDataSample, resize: str, exclusive: bool
+    logits: Tensor, sample: RVOSDataSample, resize: str, exclusive: bool
 ) -> list[list[list[RLE]]]:
     """COCO RLEs by expression, key frame and candidate.
 
     Args:
-        logits: (G, K, n, h, w).
-        rows: The row of ``logits`` for each of the sample's expressions.
+        logits: (G, K, n, h, w), a row for each group of the sample's expressions.
         resize, exclusive: See :class:`PredictOptions`.
     """
-    groups = by_annotator(sample.expressions).values() if exclusive else [range(len(rows))]
     _, frames, candidates, *cells = logits.shape
     pixels = max(prod(sample.ori_shape), MASK_STRIDE**2 * prod(cells))
-    tracks: list[list[list[RLE]]] = [[] for _ in rows]
-    for indices in groups:
-        distinct = list(dict.fromkeys(rows[index] for index in indices))  # a group is one rival
-        maps = logits[distinct].float().reshape(len(distinct) if exclusive else 1, -1, *cells)
+    tracks: list[list[list[RLE]]] = [[] for _ in sample.expressions]
+    for rivals in rival_sets(sample.expressions, exclusive):
+        maps = logits[list(rivals)].float().reshape(len(rivals) if exclusive else 1, -1, *cells)
         rles: list[list[RLE]] = [[] for _ in maps]
         for some in maps.split(max(1, PIXELS_AT_ONCE // (len(maps) * pixels)), dim=1):
             for rival, masks in zip(rles, _masks(some, sample, resize), strict=True):
-                rival += _encode(masks)
-        by_row = np.array(rles, dtype=object).reshape(len(distinct), frames, candidates)
-        for index in indices:
-            tracks[index] = by_row[distinct.index(rows[index])].tolist()
+                rival += encode_masks(masks.mT.contiguous().cpu().numpy().swapaxes(1, 2))
+        by_rival = np.array(rles, dtype=object).reshape(len(rivals), frames, candidates)
+        for members, track in zip(rivals.values(), by_rival, strict=True):
+            for index in members:
+                tracks[index] = track.tolist()
     return tracks
 
 
@@ -62,8 +79,3 @@ def _winners(logits: Tensor) -> Tensor:
         # Saturated probabilities tie, and then the first object wins, as in ReferFormer.
         masks &= logits.sigmoid().max(dim=0).indices == rivals
     return masks.byte()
-
-
-def _encode(masks: Tensor) -> list[RLE]:
-    column_major = masks.mT.contiguous().cpu().numpy().T
-    return [{**rle, 'counts': rle['counts'].decode()} for rle in coco_mask.encode(column_major)]

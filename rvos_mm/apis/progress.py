@@ -1,0 +1,57 @@
+"""A progress bar that also moves within a window, which can take most of a minute on a CPU."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from math import prod
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from rvos_mm.models import ReferringDetector
+
+_FORMAT = '{l_bar}{bar}| {n:.1f}/{total} frames [{elapsed}<{remaining}]'
+_SMALLEST_PROBE = 96
+
+
+@contextmanager
+def progress_bar(
+    model: ReferringDetector, groups: Sequence[Sequence[str]], length: int, size: Sequence[int]
+) -> Iterator[None]:
+    """Show how much of the arithmetic for ``length`` frames of ``size`` the model has done.
+
+    How much there is to do is measured first, on one blank frame of half the size.
+    """
+    probe = [min(side, max(side // 2, _SMALLEST_PROBE)) for side in size]
+    probed: list[int] = []
+    with _counting(model, probed.append):
+        model.forward_clip(torch.zeros(1, 3, *probe), groups)
+    computed, window = length, model.test_cfg.window
+    if window and length > window and model.test_cfg.fill_last_window:
+        computed += -length % window
+    frames_per_product = length / (sum(probed) * prod(size) / prod(probe) * computed or 1)
+
+    bar = tqdm(desc='Segmenting', total=length, bar_format=_FORMAT, miniters=0, smoothing=0)
+
+    def advance(products: int) -> None:
+        bar.update(min(products * frames_per_product, length - bar.n))
+
+    with bar, _counting(model, advance):
+        yield
+        bar.update(length - bar.n)
+
+
+@contextmanager
+def _counting(model: ReferringDetector, count: Callable[[int], object]) -> Iterator[None]:
+    """Call ``count`` with the products of each layer that runs, but for the text encoder's."""
+
+    def hook(layer: Any, inputs: Any, output: Tensor) -> None:
+        count(output.numel() * layer.weight[0].numel())
+
+    layers = set(model.modules()) - set(model.text_encoder.modules())
+    with ExitStack() as hooks:
+        for layer in layers:
+            if isinstance(layer, nn.Linear | nn.Conv2d | nn.Conv3d):
+                hooks.enter_context(layer.register_forward_hook(hook))
+        yield
