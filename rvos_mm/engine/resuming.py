@@ -124,7 +124,9 @@ def _follow_new_schedule(runner: Runner, checkpoint: Checkpoint) -> None:
     """Keep the optimizer's moments, but take the rates that the config gives for this step."""
     schedulers = runner.param_schedulers or []
     if any(map(_follows_scores, schedulers)):  # only the length can have changed
-        for scheduler, state in zip(schedulers, checkpoint['param_schedulers'], strict=True):
+        for scheduler, state in zip(
+            schedulers, checkpoint.get('param_schedulers', ()), strict=False
+        ):
             state['end'] = scheduler.end
         return
     progress = checkpoint['message_hub']['runtime_info']

@@ -21,7 +21,7 @@ from rvos_mm.checkpoints import load_checkpoint, read_weights_file, stamp_checkp
 from rvos_mm.checkpoints.loading import Purpose
 from rvos_mm.compat.cpu_runner import CPUCapableRunner
 from rvos_mm.config import default_work_dir
-from rvos_mm.errors import ConfigError, TrainingError
+from rvos_mm.errors import ConfigError, TrainingError, check_choice
 from rvos_mm.files import whole_or_absent
 from rvos_mm.registry import RUNNERS, SCOPE
 
@@ -35,6 +35,7 @@ from .work_dir import check_unused, latest_checkpoint, new_log_folder, occupy, s
 
 # A process that drew short test videos waits hours for the others. NCCL would allow ten minutes.
 DEFAULT_TIMEOUT_SECONDS = 24 * 60 * 60
+_ENV_KEYS = ('cudnn_benchmark', 'mp_cfg', 'dist_cfg', 'resource_limit')
 
 
 @RUNNERS.register_module()
@@ -45,20 +46,20 @@ class RVOSRunner(CPUCapableRunner):
     _resume: bool
     _has_loaded: bool
     _timestamp: str
-    _is_training = False
+    is_training = False
 
     @classmethod
     def from_cfg(cls, cfg: Config | dict[str, Any]) -> Self:
-        """A config with ``val_cfg`` validates on the test set, except for what it says itself."""
         cfg = deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
         cfg.setdefault('work_dir', default_work_dir(cfg))
         cfg.setdefault('default_scope', SCOPE)
-        if cfg.get('val_cfg') is not None:
-            cfg.val_evaluator = cfg.get('val_evaluator') or cfg.get('test_evaluator')
-            if 'sampler' not in (own := cfg.get('val_dataloader') or {}):
-                cfg.val_dataloader = deepcopy(cfg.get('test_dataloader'))
-                cfg.merge_from_dict(dict(val_dataloader=own))
+        _complete_validation(cfg)
         return super().from_cfg(cfg)
+
+    @property
+    def iter(self) -> int:
+        """mmengine would build the training loop to answer, and so need the training data."""
+        return self._train_loop.iter if isinstance(self._train_loop, BaseLoop) else 0
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         processes, gpus = int(os.environ.get('LOCAL_WORLD_SIZE', 1)), torch.cuda.device_count()
@@ -67,6 +68,8 @@ class RVOSRunner(CPUCapableRunner):
                 f'{processes} processes need as many GPUs, but this machine shows {gpus}. '
                 'Start fewer, or set CUDA_VISIBLE_DEVICES= to run them on the CPU.'
             )
+        for key in env_cfg:
+            check_choice('A key of env_cfg', key, _ENV_KEYS)
         dist_cfg = {'timeout': DEFAULT_TIMEOUT_SECONDS, **env_cfg.get('dist_cfg', {})}
         super().setup_env({**env_cfg, 'dist_cfg': dist_cfg})
         name = [new_log_folder(Path(self.work_dir), self.timestamp) if is_main_process() else '']
@@ -128,9 +131,9 @@ class RVOSRunner(CPUCapableRunner):
                 if is_main_process():
                     locks.enter_context(occupy(folder))
             barrier()
-            self._is_training = True
+            self.is_training = True
             model = super().train()
-        self._is_training, self._has_loaded = False, True
+        self.is_training, self._has_loaded = False, True
         return model
 
     def val(self) -> dict[str, Any]:
@@ -182,9 +185,7 @@ class RVOSRunner(CPUCapableRunner):
         super().resume(filename, *args, **kwargs)
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        purpose: Purpose = (
-            'resume' if self._resume else 'fine-tune' if self._is_training else 'test'
-        )
+        purpose: Purpose = 'resume' if self._resume else 'fine-tune' if self.is_training else 'test'
         checkpoint, detector = read_weights_file(filename), detector_of(self)
         load_checkpoint(detector, checkpoint, filename, self.cfg, purpose)
         # Hooks get the weights as they fit this model, whatever the file's layout. As in mmengine,
@@ -216,3 +217,21 @@ class RVOSRunner(CPUCapableRunner):
             resuming.record_sizes(self)
             if is_main_process():
                 save_config(self.cfg, Path(self.log_dir))
+
+
+def _complete_validation(cfg: Config) -> None:
+    """``val_cfg`` turns validation on. What the config does not say of it is as in the test."""
+    loader = cfg.get('val_dataloader') or {}
+    is_complete = 'sampler' in loader and 'type' in loader.get('dataset', {})
+    if cfg.get('val_cfg') is not None:
+        cfg.val_evaluator = cfg.get('val_evaluator') or cfg.get('test_evaluator')
+        if not is_complete:
+            cfg.val_dataloader = deepcopy(cfg.get('test_dataloader'))
+            cfg.merge_from_dict(dict(val_dataloader=loader))
+    elif loader and not is_complete:
+        raise ConfigError(
+            'val_dataloader has no effect, because this config does not validate. '
+            'Turn validation on with val_cfg.type=ValLoop.'
+        )
+    else:
+        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None

@@ -32,5 +32,5 @@ def loader_like(
 
 
 def is_training(runner: Runner) -> bool:
-    """False in a validation or a test that runs on its own."""
-    return not isinstance(runner._train_loop, dict | None)
+    """False in a validation that runs on its own. Only our Runner can tell."""
+    return getattr(runner, 'is_training', True)

@@ -159,7 +159,7 @@ class WholeBatchTrainLoop(EpochBasedTrainLoop):
         )
         self._iter += 1
 
-    def _accumulate(self, batch: Batch) -> dict[str, float]:
+    def _accumulate(self, batch: Batch) -> dict[str, Tensor]:
         """Add up the gradients of this rank's share of a step, and return its losses."""
         model, optim_wrapper = self.runner.model, self.runner.optim_wrapper
         detector = detector_of(self.runner)
@@ -182,7 +182,7 @@ class WholeBatchTrainLoop(EpochBasedTrainLoop):
                 self._skip_or_stop(row, list(named), part['data_samples'])
                 return {}
         self.overflows_in_a_row = 0
-        return dict(zip(named, on_host.sum(dim=0).tolist(), strict=True))
+        return dict(zip(named, on_host.sum(dim=0), strict=True))
 
     def _parts(self, batch: Batch) -> Iterator[Batch]:
         for start in range(0, len(batch['inputs']), self.clips_per_pass):

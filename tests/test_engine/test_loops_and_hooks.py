@@ -1,5 +1,7 @@
 """Our loop's schedules, and mmengine's own loops and hooks."""
 
+from pathlib import Path
+
 import pytest
 import torch
 from mmengine.dataset import DefaultSampler
@@ -69,6 +71,8 @@ def test_the_loader_keeps_its_options(runner_with):
             'param_scheduler.0 counts epochs',
         ),
         (dict(default_hooks__checkpoint__save_best='mAP'), 'save_best needs validation'),
+        (dict(val_dataloader__num_workers=1), 'val_dataloader has no effect'),
+        (dict(env_cfg__timeout=1), "env_cfg='timeout'"),
         (dict(default_hooks__checkpoint__max_keep=1), 'no setting max_keep'),
         (
             dict(
@@ -106,6 +110,18 @@ def test_stock_parts_train_validate_resume_and_test(trained, runner_with, part):
     scores = runner_with(**settings, resume=True, test_dataloader__dataset__indices=1).test()
     validated = resumed.message_hub.get_scalar('val/a2d/mean_iou').current()
     assert scores['a2d/mean_iou'] == pytest.approx(validated)
+
+
+def test_validating_alone_needs_no_training_data_and_saves_nothing(runner_with, tiny_checkpoint):
+    runner = runner_with(
+        load_from=str(tiny_checkpoint),
+        train_dataloader__dataset__data_root='absent',
+        default_hooks__checkpoint__save_best='mAP',
+        custom_hooks=[dict(type='EarlyStoppingHook', monitor='mAP')],
+        **VALIDATING,
+    )
+    assert 'a2d/mAP' in runner.val()
+    assert not list(Path(runner.work_dir).glob('*.pth'))
 
 
 def test_early_stopping_watches_one_of_our_scores(trained):
