@@ -15,7 +15,8 @@ from rvos_mm.errors import InputError
 
 # How Python and mmengine's registries report a misspelt setting or type of a config.
 _MISSPELT = re.compile(
-    r"\w+\.(__init__|set_randomness)\(\) got an unexpected keyword argument '\w+'|\S+ is not in the \S+ registry"
+    r"\w+\.(__init__|set_randomness)\(\) got an unexpected keyword argument '\w+'"
+    r'|\S+ is not in the \S+ registry'
 )
 
 

@@ -49,6 +49,12 @@ def record_sizes(runner: Runner) -> None:
     runner.message_hub.update_info_dict(_sizes(runner, runner.cfg))
 
 
+def drop_functions(checkpoint: Checkpoint) -> None:
+    """OneCycleLR keeps a method in its state, which no safe loader opens. It is built anew."""
+    if isinstance(states := checkpoint.get('param_schedulers'), list):
+        states[:] = [{key: x for key, x in state.items() if not callable(x)} for state in states]
+
+
 def reconcile(runner: Runner, checkpoint: Checkpoint, source: str) -> None:
     """Bring the training state in ``checkpoint`` into line with the Runner's config, in place."""
     then = stored_config(checkpoint, source) or {}

@@ -212,6 +212,7 @@ class RVOSRunner(CPUCapableRunner):
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         super().call_hook(fn_name, **kwargs)
         if fn_name == 'before_save_checkpoint':
+            resuming.drop_functions(kwargs['checkpoint'])
             stamp_checkpoint(kwargs['checkpoint'], self.cfg)
         elif fn_name == 'before_train':  # nothing can refuse the run any more
             resuming.record_sizes(self)

@@ -37,6 +37,12 @@ def test_a_new_rate_schedule_and_length_take_effect(trained, tmp_path):
     assert optimizer['state'][0]['step'] == 8
 
 
+def test_a_one_cycle_schedule_resumes(trained):
+    cycle = dict(type='OneCycleLR', eta_max=1e-3, total_steps=4, pct_start=0.75, by_epoch=False)
+    trained(train_cfg__max_epochs=1, param_scheduler=[cycle])
+    assert rates(trained(resume=True, param_scheduler=[cycle])) == pytest.approx([1e-3, 4e-9])
+
+
 def test_what_the_saved_state_cannot_follow_is_refused_and_not_saved_as_the_config(
     trained, tmp_path
 ):
