@@ -1,9 +1,11 @@
-"""Small video files with known content."""
+"""Small video files with known content, and results for them."""
 
 from fractions import Fraction
 
 import av
 import numpy as np
+
+from rvos_mm.masks.tracks import MaskTrack, Segmentation
 
 RED, GROUND = (215, 40, 35), (52, 48, 42)
 
@@ -61,3 +63,15 @@ def decoded(path, layout='rgb24'):
     """Every frame, by PyAV alone."""
     with av.open(str(path)) as container:
         return np.stack([frame.to_ndarray(format=layout) for frame in container.decode(video=0)])
+
+
+def segmentation(text, masks, **notes):
+    """A result with these (T, H, W) masks."""
+
+    return Segmentation(text, MaskTrack.of(masks), np.full(len(masks), 0.5), notes)
+
+
+def contents(folder):
+    """Each file's bytes, and False for each folder."""
+    paths = folder.rglob('*')
+    return {str(x.relative_to(folder)): x.is_file() and x.read_bytes() for x in paths}

@@ -245,6 +245,13 @@ def test_an_animated_image_is_a_video(tmp_path, suffix):
         ImageFiles([str(path)]).read([0])
 
 
+def test_a_damaged_exif_tag_is_ignored(tmp_path):
+    Image.new('RGB', (20, 10)).save(
+        path := tmp_path / '0.jpg', exif=b'Exif\0\0garbage!', dpi=(9, 9)
+    )
+    assert everything(path).shape == (1, 10, 20, 3)
+
+
 def test_a_phones_jpeg_with_a_second_picture_is_one_frame(tmp_path):
     first, second = map(Image.fromarray, moving_square(2))
     first.save(tmp_path / 'photo.jpg', 'MPO', save_all=True, append_images=[second])

@@ -87,10 +87,6 @@ class Footage(ABC):
         return Fraction(1)
 
     @property
-    def length(self) -> int:
-        return len(self)
-
-    @property
     def whole(self) -> 'Footage':
         """The footage that these frames were selected from."""
         return self
@@ -125,9 +121,6 @@ class Selection(Footage):
 
     def select(self, positions: Sequence[int]) -> Footage:
         return Selection(self.source, [self.positions[each] for each in positions])
-
-    def size(self) -> Size:
-        return self.source.size()
 
     def frame_name(self, position: int) -> str:
         return self.source.frame_name(self.positions[position])

@@ -1,28 +1,20 @@
 """Single image files, and their sizes."""
 
+import struct
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from rvos_mm.errors import DataError
 
-from .names import frame_number, listed_images, numbered_images  # noqa: F401
-
 Size = tuple[int, int]
 
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that exchange height and width
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ('ImageFiles', 'VideoFile'):
-        raise AttributeError(name)
-    from rvos_mm import video
-
-    return getattr(video, name)
+BAD_EXIF = (SyntaxError, TypeError, ValueError, struct.error)
 
 
 @contextmanager
@@ -37,34 +29,34 @@ def open_image(path: str, content: IO[bytes] | None = None) -> Iterator[Image.Im
 
 def image_size(path: str) -> Size:
     """The height and width that :func:`load_image` gives, from the file's header."""
-    with open_image(path) as image:
+    with open_image(path) as image, suppress(*BAD_EXIF):
         # PNG's own getexif would decode the pixels, and a TIFF reports its size already turned.
         orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
         if orientation in SIDEWAYS and image.format != 'TIFF':
             return image.width, image.height
-        return image.height, image.width
+    return image.height, image.width
 
 
-def load_image(path: str, content: IO[bytes] | None = None) -> Image.Image:
-    """Decode the file at ``path``, or the ``content`` of that name, turned as its EXIF tag says."""
-    with open_image(path, content) as image:
+def load_image(path: str) -> Image.Image:
+    """Decode the file, turned as its EXIF tag says."""
+    with open_image(path) as image:
+        return upright(image)
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """Decode the image, and turn it in place. Like a viewer, ignore tags that are damaged."""
+    image.load()
+    with suppress(*BAD_EXIF):
         ImageOps.exif_transpose(image, in_place=True)
     return image
 
 
-def save_image(pixels: np.ndarray, path: Path, palette: Sequence[int] | None = None) -> None:
+def save_image(image: Image.Image | np.ndarray, path: Path) -> None:
     """Write a PNG quickly, or a JPEG with little loss, as the suffix says."""
-    image = Image.fromarray(np.ascontiguousarray(pixels))
-    if palette:
-        image.putpalette(palette)
+    if isinstance(image, np.ndarray):
+        image = Image.fromarray(np.ascontiguousarray(image))
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, compress_level=1, quality=95, subsampling=0)
-
-
-def stack_images(images: Sequence[np.ndarray], paths: Sequence[str]) -> np.ndarray:
-    for path, image in zip(paths, images, strict=True):
-        check_size(path, image.shape[:2], paths[0], images[0].shape[:2])
-    return np.stack(images)
 
 
 def check_size(name: object, size: Sequence[int], other: object, expected: Sequence[int]) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageSequence
 
 from rvos_mm.errors import DataError
 
 from .footage import DEFAULT_RATE, Footage
-from .frames import Size, image_size, open_image
+from .frames import Size, image_size, open_image, upright
 from .pixels import image_pixels
 
 
@@ -33,8 +33,7 @@ class ImageFiles(Footage):
                         f'{path} holds several frames, where one is expected. '
                         'Give it as a video of its own.'
                     )
-                ImageOps.exif_transpose(image, in_place=True)
-                pixels = image_pixels(image, path)
+                pixels = image_pixels(upright(image), path)
             yield pixels
 
     def size(self) -> Size:
@@ -66,7 +65,7 @@ class AnimatedImage(Footage):
         with open_image(self.paths[0]) as image:
             for position in positions:
                 image.seek(position)
-                yield image_pixels(ImageOps.exif_transpose(image), self.name)
+                yield image_pixels(upright(image.copy()), self.name)
 
     def times(self) -> np.ndarray:
         return np.cumsum([0, *(each / 1000 or 1 / self.rate for each in self.milliseconds)])

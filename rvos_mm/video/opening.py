@@ -61,6 +61,8 @@ def footage_at(path: Path, rate: float = DEFAULT_RATE) -> Footage:
         raise DataError(f'There is no video, image or folder at {path}.')
     if path.is_dir():
         return ImageFiles(all_images(path), rate, str(path))
+    if path.suffix.lower() in ('.heic', '.heif'):  # FFmpeg would give one of its tiles
+        raise DataError(f'{path} is a HEIF image, which cannot be read. Export it as a JPEG.')
     if path.suffix.lower() not in (*IMAGE_SUFFIXES, *ANIMATION_SUFFIXES):
         return VideoFile(str(path), rate)
     with open_image(str(path)) as image:
