@@ -11,6 +11,7 @@ from .ending import clean_ending
 # Each has a module of its name here, with `add_arguments` and `run`.
 COMMANDS = (
     'segment',
+    'demo',
     'train',
     'test',
     'score',

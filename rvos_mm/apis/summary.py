@@ -1,0 +1,25 @@
+"""Results in words."""
+
+from collections.abc import Sequence
+
+from rvos_mm.masks.tracks import Segmentation
+
+SCORE_CAUTION = (
+    'The model marks its best match even when nothing fits the sentence, so neither a mask nor a '
+    'high score proves that the object is there. Look at the overlay.'
+)
+
+
+def summarize(results: Sequence[Segmentation]) -> str:
+    """A line for each object, and below it what each post-processor did."""
+    lines = []
+    for result in results:
+        found, length = int(result.found.sum()), len(result.masks)
+        frames = f'{length} frames' if length > 1 else '1 frame'
+        outcome = (
+            f'found on {found} of {frames}' if found else f'not found on any frame of {length}'
+        )
+        lines.append(f'"{result.label}": {outcome}, with a mean score of {result.score:.2f}.')
+        notes = [note for note in result.notes.values() if isinstance(note, dict)]
+        lines += [f'  {note["summary"]}' for note in notes if 'summary' in note]
+    return '\n'.join(lines)
