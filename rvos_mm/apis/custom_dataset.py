@@ -32,7 +32,7 @@ from rvos_mm.video.finding import video_name
 from rvos_mm.video.frames import save_image
 from rvos_mm.video.names import composed, frame_numbers
 
-from .label_maps import label_maps, object_ids
+from .label_maps import object_ids, paint_labels
 from .saving import check_results
 from .staging import Staging, check_not_inputs, check_writable, checksum, files_under, staging_in
 
@@ -203,8 +203,9 @@ def _write_video(
     """Write the frames and their label maps, and return the table's rows for them."""
     tracks = [each.masks for each in results]
     ids, painted = object_ids(tracks), np.zeros(256, dtype=bool)
+    label_maps = paint_labels({id_: tracks[id_ - 1] for id_ in ids})
     frames = tqdm(footage, 'Writing the dataset', unit='frame', disable=not progress)
-    for name, frame, labels in zip(_names(footage), frames, label_maps(tracks, ids), strict=True):
+    for name, frame, labels in zip(_names(footage), frames, label_maps, strict=True):
         save_image(frame.pixels, root / 'videos' / video_id / f'{name}.jpg')
         save_image(Legend().paint(labels), root / 'masks' / video_id / f'{name}.png')
         painted[labels] = True

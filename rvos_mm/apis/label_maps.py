@@ -1,6 +1,6 @@
 """Several objects' masks as one map of ids for each frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from pycocotools import mask as coco_mask
@@ -19,14 +19,14 @@ def object_ids(tracks: Sequence[MaskTrack]) -> list[int]:
     return ids
 
 
-def label_maps(tracks: Sequence[MaskTrack], ids: Sequence[int]) -> Iterator[np.ndarray]:
-    """Yield (H, W) uint8. Smaller objects lie on top, so that a hat stays on its wearer."""
-    layers = sorted(set(ids), key=lambda id_: -_area(tracks[id_ - 1].rles))
-    length, height, width = tracks[0].shape
+def paint_labels(tracks: Mapping[int, MaskTrack]) -> Iterator[np.ndarray]:
+    """Yield (H, W) ids. Smaller objects lie on top, so that a hat stays on its wearer."""
+    layers = sorted(tracks, key=lambda id_: -_area(tracks[id_].rles))
+    length, height, width = tracks[layers[0]].shape
     for position in range(length):
-        labels = np.zeros((height, width), np.uint8)
+        labels = np.zeros((height, width), np.min_scalar_type(max(tracks)))
         for id_ in layers:
-            labels[tracks[id_ - 1][position]] = id_
+            labels[tracks[id_][position]] = id_
         yield labels
 
 

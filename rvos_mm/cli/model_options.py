@@ -23,13 +23,18 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar='PIXELS',
         help="the frames' shorter side as the model sees it (default: the config's)",
     )
+    add_device_options(group)
+    add_optional_config(parser)
+
+
+def add_device_options(group: Any) -> None:
+    """Add them to a parser, or to a group of its arguments."""
     group.add_argument(
         '--precision',
         choices=('float32', 'bfloat16', 'float16'),
         help="the lower two are meant for a GPU (default: the config's, which is usually float32)",
     )
     group.add_argument('--device', help='such as cpu or cuda:1 (default: a GPU if there is one)')
-    add_optional_config(parser)
 
 
 def load_inferencer(args: argparse.Namespace) -> 'RVOSInferencer':
