@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rvos_mm.structures import Expression
+from rvos_mm.expressions import Expression
+
+Results = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,22 @@ class Clip:
     ori_shape: tuple[int, int]
     void_masks: np.ndarray | None = None
     notes: dict[str, Any] = field(default_factory=dict)
+
+    def as_results(self) -> Results:
+        """The dict that transforms take and return, under OpenMMLab's keys where it has some."""
+        return dict(
+            imgs=list(self.frames),
+            img_shape=self.frames.shape[1:3],
+            ori_shape=self.ori_shape,
+            gt_masks=self.masks,
+            gt_instances_ids=self.object_ids,
+            visible=self.visible,
+            key_frames=self.key_frames,
+            frame_names=self.frame_names,
+            expressions=self.expressions,
+            video_id=self.video_id,
+            notes=self.notes | dict(void_masks=self.void_masks),
+        )
 
 
 def visibility(masks: np.ndarray) -> np.ndarray:

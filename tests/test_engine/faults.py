@@ -33,7 +33,7 @@ class DieWhileSaving(Hook):
 class HideInSomeVideos:
     """Removes all objects from the first frame of videos whose names end in an even digit."""
 
-    def __call__(self, clip):
-        if clip.video_id[-1] in '02468':
-            clip.masks[:, 0], clip.visible[:, 0] = False, False
-        return clip
+    def __call__(self, results):
+        if results['video_id'][-1] in '02468':
+            results['gt_masks'][:, 0] = False
+        return results

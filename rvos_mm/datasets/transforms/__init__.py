@@ -1,8 +1,8 @@
-"""Each transform takes a Clip and returns a changed copy; PackClip ends a pipeline."""
+"""Our transforms, each of which takes and returns a clip's dict. PackClip ends a pipeline."""
 
 from .color import ColorJitterClip
 from .crop import CropClip, RequireVisibleObject
-from .flip import FlipClip
+from .flip import FlipClip, swap_directions
 from .pack import PackClip
 from .pseudo_clip import PseudoClip
 from .resize import ResizeClip
@@ -15,4 +15,5 @@ __all__ = [
     'PseudoClip',
     'RequireVisibleObject',
     'ResizeClip',
+    'swap_directions',
 ]

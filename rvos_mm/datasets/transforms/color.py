@@ -1,13 +1,12 @@
 """Colour augmentation."""
 
-from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 from mmdet.datasets.transforms import PhotoMetricDistortion
 
-from rvos_mm.datasets.clip import Clip
+from rvos_mm.datasets.clip import Results
 from rvos_mm.registry import TRANSFORMS
 
 
@@ -29,10 +28,10 @@ class ColorJitterClip(PhotoMetricDistortion):
             flags[4:6] = False, False
         return flags
 
-    def __call__(self, clip: Clip) -> Clip:
-        return replace(clip, frames=np.stack([self._distorted(frame) for frame in clip.frames]))
+    def transform(self, results: Results) -> Results:
+        return results | dict(imgs=[self._distorted(image) for image in results['imgs']])
 
     def _distorted(self, frame: np.ndarray) -> np.ndarray:
-        floats = self.transform({'img': cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)})['img']
+        floats = super().transform({'img': cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)})['img']
         rounded_and_clipped = cv2.convertScaleAbs(np.maximum(floats, 0))
         return cv2.cvtColor(rounded_and_clipped, cv2.COLOR_BGR2RGB)

@@ -1,38 +1,62 @@
 """Mirroring a clip, and its sentences with it."""
 
 import re
-from dataclasses import replace
 
 import cv2
 import numpy as np
+from mmcv.transforms import BaseTransform
 
-from rvos_mm.datasets.clip import Clip
+from rvos_mm.datasets.clip import Results
 from rvos_mm.registry import TRANSFORMS
 
-_DIRECTION = re.compile(r'\b(left|right)(?=(?:most|side|wards?)?\b)', re.IGNORECASE)
+_OPPOSITES = {
+    'left': 'right',
+    'right': 'left',
+    'lelft': 'right',  # the benchmarks' annotators made these two slips
+    'rigth': 'left',
+    'clockwise': 'counterclockwise',
+}
+# What may be joined to a direction. "up" and "down" may not come first, for "upright".
+_PLACES = 'top|bottom|upper|lower|mid|middle|center|centre|front|back|rear|far|most'
+_BEFORE = f'{_PLACES}|the|to|on|at|from|near|very|extreme'
+_AFTER = (
+    f'{_PLACES}|est|er|ish|wards?|wardly|side[ds]?|hand(?:ed|ers?|s)?|corner|edge|half|part|end|'
+    'lane|one|up|down|facing|moving|turn(?:ing)?|arm|leg|foot|paw|wing|eye|ear'
+)
+_DIRECTION = re.compile(
+    rf'(?<![a-z])(?P<before>(?:{_BEFORE}){{0,3}})'
+    rf'(?P<word>{"|".join(_OPPOSITES)}|(?:counter|anti)[- ]?clockwise)'
+    rf'(?=(?:{_AFTER}){{0,3}}(?![a-z]))',
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def swap_directions(text: str) -> str:
-    """Exchange "left" and "right", also in "leftmost", but not in "bright" or "upright"."""
-    return _DIRECTION.sub(lambda word: 'right' if word[0].lower() == 'left' else 'left', text)
+    """Exchange "left" and "right", also in "Topleft" or "rightest", but not in "bright"."""
+    return _DIRECTION.sub(lambda match: match['before'] + _opposite(match['word']), text)
+
+
+def _opposite(word: str) -> str:
+    opposite = _OPPOSITES.get(word.lower(), 'clockwise')
+    if word.isupper():
+        return opposite.upper()
+    return opposite.capitalize() if word[0].isupper() else opposite
 
 
 @TRANSFORMS.register_module()
-class FlipClip:
-    """Flip all frames and masks horizontally with probability ``prob``."""
+class FlipClip(BaseTransform):
+    """Mirror all frames, masks and sentences from left to right, with probability ``prob``."""
 
     def __init__(self, prob: float = 0.5) -> None:
         self.prob = prob
 
-    def __call__(self, clip: Clip) -> Clip:
+    def transform(self, results: Results) -> Results:
         if np.random.rand() >= self.prob:
-            return clip
-        return replace(
-            clip,
-            frames=np.stack([cv2.flip(frame, 1) for frame in clip.frames]),
-            masks=clip.masks[..., ::-1],
-            void_masks=None if clip.void_masks is None else clip.void_masks[..., ::-1],
+            return results
+        return results | dict(
+            imgs=[cv2.flip(image, 1) for image in results['imgs']],
+            gt_masks=results['gt_masks'][..., ::-1],
             expressions=[
-                each._replace(text=swap_directions(each.text)) for each in clip.expressions
+                each._replace(text=swap_directions(each.text)) for each in results['expressions']
             ],
         )

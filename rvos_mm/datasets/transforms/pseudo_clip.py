@@ -1,32 +1,30 @@
 """Making a clip out of one image, for joint training on images and videos."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
+from mmcv.transforms import BaseTransform
 
-from rvos_mm.datasets.clip import Clip, visibility
+from rvos_mm.datasets.clip import Results, visibility
 from rvos_mm.registry import TRANSFORMS
 
 
 @TRANSFORMS.register_module()
-class PseudoClip:
+class PseudoClip(BaseTransform):
     """Shuffle an image with ``num_frames - 1`` recoloured, warped and sometimes blurred copies."""
 
     def __init__(self, num_frames: int = 5) -> None:
         self.num_frames = num_frames
 
-    def __call__(self, clip: Clip) -> Clip:
-        (image,), (masks,) = clip.frames, clip.masks.swapaxes(0, 1)
+    def transform(self, results: Results) -> Results:
+        (image,), (masks,) = results['imgs'], results['gt_masks'].swapaxes(0, 1)
         views = [(image, masks), *(_altered(image, masks) for _ in range(self.num_frames - 1))]
         order = np.random.permutation(self.num_frames)
         tracks = np.stack([views[index][1] for index in order], axis=1)
-        return replace(
-            clip,
-            frames=np.stack([views[index][0] for index in order]),
+        return results | dict(
+            imgs=[views[index][0] for index in order],
             key_frames=list(range(self.num_frames)),
-            frame_names=clip.frame_names * self.num_frames,
-            masks=tracks,
+            frame_names=results['frame_names'] * self.num_frames,
+            gt_masks=tracks,
             visible=visibility(tracks),
         )
 

@@ -1,19 +1,19 @@
 """Resizing as the originals do; mmcv rounds the size otherwise, and samples masks otherwise."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import mmcv
 import numpy as np
 import torch
 import torch.nn.functional as F
+from mmcv.transforms import BaseTransform
 
-from rvos_mm.datasets.clip import Clip
+from rvos_mm.datasets.clip import Results
 from rvos_mm.registry import TRANSFORMS
 
 
 @TRANSFORMS.register_module()
-class ResizeClip:
+class ResizeClip(BaseTransform):
     """Scale the short side to ``short_side``, or less if the long one would pass ``max_long_side``.
 
     Args:
@@ -40,16 +40,17 @@ class ResizeClip:
         new_long = new_short * long // short
         return (new_short, new_long) if height <= width else (new_long, new_short)
 
-    def __call__(self, clip: Clip) -> Clip:
-        height, width = shape = self.output_shape(*clip.frames.shape[1:3])
-        if shape == clip.frames.shape[1:3]:
-            return clip
-        frames = [mmcv.imresize(frame, (width, height), backend='pillow') for frame in clip.frames]
-        clip = replace(clip, frames=np.stack(frames))
-        if not self.with_masks:
-            return clip
-        void_masks = None if clip.void_masks is None else _nearest(clip.void_masks[None], shape)[0]
-        return replace(clip, masks=_nearest(clip.masks, shape), void_masks=void_masks)
+    def transform(self, results: Results) -> Results:
+        height, width = shape = self.output_shape(*results['img_shape'])
+        if shape == results['img_shape']:
+            return results
+        images = [
+            mmcv.imresize(image, (width, height), backend='pillow') for image in results['imgs']
+        ]
+        masks = results['gt_masks']
+        if self.with_masks or not len(masks):
+            masks = _nearest(masks, shape)
+        return results | dict(imgs=images, img_shape=shape, gt_masks=masks)
 
 
 def _nearest(masks: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
