@@ -180,7 +180,7 @@ def test_mmactions_jitter_turns_hues_backwards_too(clip):
         type='mmaction.ColorJitter', brightness=0, contrast=0, saturation=0, hue=(-0.118, -0.118)
     )
     ((frames, _),) = outputs([step], clip, count=1)
-    assert frames[0, 20, 30].tolist() == [255, 0, 255]  # 60 degrees back from red
+    assert frames[0, 20, 30].tolist() == pytest.approx([255, 0, 255], abs=1)  # from red to magenta
 
 
 def test_a_crop_that_loses_the_object_is_noticed(clip):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from mmdet.datasets.transforms import PhotoMetricDistortion
 from PIL import Image
 
 from rvos_mm.datasets import (
@@ -83,6 +84,25 @@ def test_resize_is_antialiased_and_can_leave_the_masks(clip):
     assert np.array_equal(resized['imgs'][0], expected)
     assert np.array_equal(resized['gt_masks'], clip['gt_masks'][..., ::2, ::2])
     assert ResizeClip(15, 100, with_masks=False)(clip)['gt_masks'].shape == clip['gt_masks'].shape
+
+
+@pytest.mark.parametrize('shape', [(2, 2), (6, 14), (90, 160), (102, 58), (45, 80)])
+def test_halving_gives_pillows_pixels(shape, clip):
+    images = np.random.default_rng(0).integers(256, size=(20, *shape, 3), dtype=np.uint8)
+    resized = ResizeClip(min(shape) // 2)(clip | dict(imgs=list(images), img_shape=shape))
+    for image, small in zip(images, resized['imgs'], strict=True):
+        expected = Image.fromarray(image).resize(small.shape[1::-1], Image.Resampling.BILINEAR)
+        assert np.array_equal(small, expected)
+
+
+def test_color_jitter_in_strips_is_mmdets_on_whole_frames(clip):
+    images = np.random.default_rng(0).integers(256, size=(16, 150, 333, 3), dtype=np.uint8)
+    np.random.seed(0)
+    jittered = ColorJitterClip(keep_hues=False)(clip | dict(imgs=list(images)))['imgs']
+    np.random.seed(0)
+    for image, ours in zip(images, jittered, strict=True):
+        bgr = PhotoMetricDistortion()(dict(img=image[..., ::-1]))['img']
+        assert np.array_equal(ours, bgr[..., ::-1].round().clip(0, 255))
 
 
 def test_color_jitter_keeps_red_red_and_does_not_wrap_round(clip):

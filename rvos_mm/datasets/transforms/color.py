@@ -9,6 +9,8 @@ from mmdet.datasets.transforms import PhotoMetricDistortion
 from rvos_mm.datasets.clip import Results
 from rvos_mm.registry import TRANSFORMS
 
+PIXELS_PER_STRIP = 40_000  # whose floats stay in the processor's cache
+
 
 @TRANSFORMS.register_module()
 class ColorJitterClip(PhotoMetricDistortion):
@@ -21,17 +23,27 @@ class ColorJitterClip(PhotoMetricDistortion):
     def __init__(self, keep_hues: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.keep_hues = keep_hues
-
-    def _random_flags(self) -> list[Any]:
-        flags = list(super()._random_flags())
-        if self.keep_hues:
-            flags[4:6] = False, False
-        return flags
+        self._frame_flags: list[Any] = []
 
     def transform(self, results: Results) -> Results:
         return results | dict(imgs=[self._distorted(image) for image in results['imgs']])
 
-    def _distorted(self, frame: np.ndarray) -> np.ndarray:
-        floats = super().transform({'img': cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)})['img']
-        rounded_and_clipped = cv2.convertScaleAbs(np.maximum(floats, 0))
-        return cv2.cvtColor(rounded_and_clipped, cv2.COLOR_BGR2RGB)
+    def _random_flags(self) -> list[Any]:
+        """mmdet asks for these once for each strip, and all strips of a frame must agree."""
+        return self._frame_flags
+
+    def _distorted(self, image: np.ndarray) -> np.ndarray:
+        *switches, hue, swap, delta, alpha, saturation, angle, order = super()._random_flags()
+        if self.keep_hues:
+            hue = swap = False
+        # The channels are swapped below instead, on bytes, where it is quicker.
+        self._frame_flags = [*switches, hue, False, delta, alpha, saturation, angle, order]
+        bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+        rows = max(1, PIXELS_PER_STRIP // bgr.shape[1])
+        for top in range(0, len(bgr), rows):
+            strip = bgr[top : top + rows]
+            floats = super().transform({'img': strip})['img']
+            _, positive = cv2.threshold(floats, 0, 0, cv2.THRESH_TOZERO)
+            cv2.convertScaleAbs(positive, dst=strip)  # rounds, and clips at 255
+        channels = cv2.split(bgr)
+        return cv2.merge([channels[index] for index in (order if swap else range(3))[::-1]])

@@ -55,8 +55,16 @@ class FlipClip(BaseTransform):
             return results
         return results | dict(
             imgs=[cv2.flip(image, 1) for image in results['imgs']],
-            gt_masks=results['gt_masks'][..., ::-1],
+            gt_masks=_mirrored(results['gt_masks']),
             expressions=[
                 each._replace(text=swap_directions(each.text)) for each in results['expressions']
             ],
         )
+
+
+def _mirrored(masks: np.ndarray) -> np.ndarray:
+    """A reversed view would make each later step slow."""
+    if not masks.size:
+        return masks
+    rows = masks.reshape(-1, masks.shape[-1]).view(np.uint8)
+    return cv2.flip(rows, 1).view(bool).reshape(masks.shape)

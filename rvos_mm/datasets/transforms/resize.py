@@ -19,7 +19,7 @@ class ResizeClip(BaseTransform):
     Args:
         short_side: A size, or several of which each clip draws one.
         max_long_side: None for no limit.
-        with_masks: False for testing, which scores against the masks at their own size.
+        with_masks: False leaves the masks at their size, which only a test pipeline may do.
     """
 
     def __init__(
@@ -41,16 +41,25 @@ class ResizeClip(BaseTransform):
         return (new_short, new_long) if height <= width else (new_long, new_short)
 
     def transform(self, results: Results) -> Results:
-        height, width = shape = self.output_shape(*results['img_shape'])
+        shape = self.output_shape(*results['img_shape'])
         if shape == results['img_shape']:
             return results
-        images = [
-            mmcv.imresize(image, (width, height), backend='pillow') for image in results['imgs']
-        ]
+        images = [_antialiased(image, shape) for image in results['imgs']]
         masks = results['gt_masks']
         if self.with_masks or not len(masks):
             masks = _nearest(masks, shape)
         return results | dict(imgs=images, img_shape=shape, gt_masks=masks)
+
+
+def _antialiased(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Pillow's bilinear resizing, which the originals use."""
+    height, width = shape
+    if image.shape[:2] != (2 * height, 2 * width):
+        return mmcv.imresize(image, (width, height), backend='pillow')
+    # torch is six times as fast, but its coarser weights give Pillow's pixels only for a halving,
+    # such as that of Ref-YouTube-VOS' 720p frames.
+    batch = torch.from_numpy(np.require(image, requirements=['C', 'W']))[None].permute(0, 3, 1, 2)
+    return F.interpolate(batch, shape, mode='bilinear', antialias=True)[0].permute(1, 2, 0).numpy()
 
 
 def _nearest(masks: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -59,4 +68,4 @@ def _nearest(masks: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         F.interpolate(torch.arange(float(old))[None, None], new)[0, 0].long().numpy()
         for old, new in zip(masks.shape[-2:], shape, strict=True)
     )
-    return masks[..., rows, :].take(columns, axis=-1)
+    return masks.take(rows, axis=-2).take(columns, axis=-1)
