@@ -1,7 +1,12 @@
 """Datasets whose items are whole videos or clips, with a mask on every frame."""
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any, Literal
+
+from mmengine.logging import print_log
 
 from rvos_mm.errors import check_choice
 from rvos_mm.readers import Video, custom, davis, youtube_vos
@@ -10,6 +15,8 @@ from rvos_mm.structures import covering_windows
 
 from .base import Item, ReferringDataset
 from .frame_sampling import frames_around
+
+MAX_LISTING_THREADS = 8
 
 
 class VideoDataset(ReferringDataset):
@@ -31,7 +38,17 @@ class VideoDataset(ReferringDataset):
         check_choice('sampling', sampling, ('windows', 'anchors'))
         self.num_frames = num_frames
         self.sampling = sampling
+        self._windows: dict[str, list[Item]] = {}
         super().__init__(**kwargs)
+
+    def load_data_list(self) -> list[Item]:
+        if self.num_frames is not None and self.sampling == 'windows':
+            print_log(f'Finding the objects in the masks of {len(self.videos)} videos.', 'current')
+            # Most of the time goes into decoding masks, which threads can do side by side.
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_LISTING_THREADS)) as threads:
+                found = threads.map(_windows_with_objects, self.videos, repeat(self.num_frames))
+                self._windows = dict(zip((video.id for video in self.videos), found, strict=True))
+        return super().load_data_list()
 
     def list_clips(self, video: Video) -> Iterator[Item]:
         length = len(video.key_frames)
@@ -41,7 +58,7 @@ class VideoDataset(ReferringDataset):
             for anchor in range(0, length, self.num_frames):
                 yield dict(expressions=video.expressions, anchor=anchor)
         else:
-            yield from _windows_with_objects(video, self.num_frames)
+            yield from self._windows.pop(video.id)
 
     def choose_frames(self, video: Video, item: Item) -> tuple[list[int], dict[int, int]]:
         keys = item.get('keys')
@@ -50,21 +67,28 @@ class VideoDataset(ReferringDataset):
         return [video.key_frames[key] for key in keys], dict(enumerate(keys))
 
 
-def _windows_with_objects(video: Video, length: int) -> Iterator[Item]:
+def _windows_with_objects(video: Video, length: int) -> list[Item]:
+    """Each window of a video, with the expressions whose objects it shows."""
     described = {id_ for expression in video.expressions for id_ in expression.object_ids}
-    seen: set[int] = set()
-    for window, _borrowed in covering_windows(range(len(video.key_frames)), length):
+    windows = [window for window, _ in covering_windows(range(len(video.key_frames)), length)]
+    ids_by_key: dict[int, list[int]] = {}
+    items = []
+    # One frame usually settles a window. The last two overlap, so one frame can settle both.
+    for window in reversed(windows):
         present: set[int] = set()
-        for key in window:
-            ids, masks, _ = video.read_objects([key])
-            seen.update(ids)
-            present.update(id_ for id_, mask in zip(ids, masks, strict=True) if mask.any())
-            if described <= present:  # usually at once, which spares decoding the rest
+        for key in sorted(window, key=lambda key: key not in ids_by_key):
+            if key not in ids_by_key:
+                ids_by_key[key] = video.ids_shown(key)
+            present.update(ids_by_key[key])
+            if described <= present:
                 break
         # An expression with no object is right to match nothing, in every window.
         shown = [e for e in video.expressions if not e.object_ids or present & set(e.object_ids)]
-        yield dict(expressions=shown, keys=window + [window[-1]] * (length - len(window)))
-    video.check_described_objects(sorted(seen))
+        items.append(dict(expressions=shown, keys=window + [window[-1]] * (length - len(window))))
+    if not described <= (seen := set().union(*ids_by_key.values())):
+        # An object that has masks of its own is annotated, even if all of them are empty.
+        video.check_described_objects(sorted(seen.union(video.true_masks.frame(0).ids)))
+    return items[::-1]
 
 
 @DATASETS.register_module()
