@@ -23,6 +23,7 @@ COMMANDS = (
     'flops',
     'print-config',
     'quickstart',
+    'generate',
 )
 
 
