@@ -1,6 +1,6 @@
 """What a reader hands to the transforms."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,6 @@ class Clip:
         masks: (N, K, height, width) bool.
         visible: (N, K) bool, as annotated: an object that resizing erases is still visible.
         ori_shape: Height and width before any transform.
-        void_masks: (K, height, width) bool, True on unlabelled pixels, or None.
-        notes: For the metrics: see ``annotated``, ``caveats`` and ``unsupervised`` of a sample.
     """
 
     video_id: str
@@ -34,8 +32,6 @@ class Clip:
     masks: np.ndarray
     visible: np.ndarray
     ori_shape: tuple[int, int]
-    void_masks: np.ndarray | None = None
-    notes: dict[str, Any] = field(default_factory=dict)
 
     def as_results(self) -> Results:
         """The dict that transforms take and return, under OpenMMLab's keys where it has some."""
@@ -50,7 +46,6 @@ class Clip:
             frame_names=self.frame_names,
             expressions=self.expressions,
             video_id=self.video_id,
-            notes=self.notes | dict(void_masks=self.void_masks),
         )
 
 

@@ -53,16 +53,20 @@ class ClipPipeline:
         adapted: Transform
         if type(step) is TransformBroadcaster:
             check_mapping(step)
-            adapted = EachFrame(self._for_frames(step.transforms), step.share_random_params, name)
+            adapted = self._broadcast(step.transforms, step.share_random_params, name)
         elif stock.takes_clips(step):
             adapted = GuardedTransform(stock.repaired(step))
         elif stock.is_stock(step):
-            adapted = EachFrame(self._for_frames(step), share_random_params=True, name=name)
+            adapted = self._broadcast(step, share_random_params=True, name=name)
         else:
             adapted = GuardedTransform(step)
         if self.test_mode or not all(map(stock.is_stock, members)):
             try_out(adapted, name, self.test_mode)
         return adapted
+
+    def _broadcast(self, step: Transform, share_random_params: bool, name: str) -> Transform:
+        # Testing has no draws to share. It pickles a used pipeline, which mmcv's sharing prevents.
+        return EachFrame(self._for_frames(step), share_random_params and not self.test_mode, name)
 
     def _for_frames(self, step: Transform) -> Transform:
         """Make ``step`` a transform of one frame's dict."""

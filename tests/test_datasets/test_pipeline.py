@@ -4,6 +4,7 @@ import pickle
 import random
 import re
 from dataclasses import replace
+from importlib import import_module
 
 import cv2
 import mmcv
@@ -206,7 +207,7 @@ def test_a_crop_that_loses_the_object_is_noticed(clip):
         (broadcast(dict(type='FlipClip')), 'FlipClip takes a whole clip'),
         (dict(type='ResizeClip', short_side=9, with_masks=False), 'without their masks'),
         (PACK, 'PackClip must be the last'),
-        (dict(type='ColorJitter'), 'ColorJitter cannot be built.*with its library'),
+        (broadcast(dict(type='Rotate')), 'Rotate is not in.*with its library'),
         (dict(type='FlipClip', p=1), "FlipClip.*unexpected keyword argument 'p'"),
         ('FlipClip', 'must be a dict'),
     ],
@@ -214,6 +215,20 @@ def test_a_crop_that_loses_the_object_is_noticed(clip):
 def test_a_harmful_step_is_refused_by_name(step, message):
     with pytest.raises(ConfigError, match=message):
         ClipPipeline([step, PACK])
+
+
+@pytest.mark.parametrize('library', ['mmdet', 'mmaction'])
+def test_every_other_transform_of_a_library_is_refused(library):
+    registry = import_module(f'{library}.registry').TRANSFORMS
+    registry.import_from_location()
+    containers = {'mmdet.AutoAugment', 'mmdet.RandAugment', 'mmdet.RandomOrder'}
+    accepted = stock.COLOR | stock.CLIP_COLOR | stock.GEOMETRY | containers
+    others = {f'{library}.{name}': kind for name, kind in registry.module_dict.items()}
+    others = {name: kind for name, kind in others.items() if name not in accepted}
+    assert len(others) > 30
+    for name, kind in others.items():
+        with pytest.raises(ConfigError, match=name):
+            ClipPipeline([kind.__new__(kind), PACK])  # whatever its arguments
 
 
 def on_frames(change):
@@ -375,6 +390,19 @@ def test_testing_can_scale_and_recolour(clip, few_trials):
     ((frames, sample),) = outputs(steps, no_objects, count=1, test_mode=True)
     assert (sample.img_shape, sample.ori_shape) == ((60, 60), (90, 120))
     assert frames[0, 15, 20].tolist() == [85] * 3
+
+
+def test_a_used_test_pipeline_can_leave_its_worker(clip, few_trials):
+    pipeline = ClipPipeline([dict(type='RandomGrayscale', prob=1.0), PACK], test_mode=True)
+    expected = pipeline(clip)['inputs']
+    assert torch.equal(pickle.loads(pickle.dumps(pipeline))(clip)['inputs'], expected)
+
+
+def test_a_users_key_reaches_the_sample_when_it_is_named(clip, few_trials):
+    steps = [lambda results: results | dict(weight=2, other=3), dict(PACK, meta_keys=['weight'])]
+    sample = ClipPipeline(steps)(clip)['data_samples']
+    assert sample.weight == 2
+    assert 'other' not in sample
 
 
 def test_the_page_lists_each_stock_transform():

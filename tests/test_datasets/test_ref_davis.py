@@ -99,9 +99,9 @@ def test_void_is_no_object(root):
     labels = np.array(Image.open(root / MASKS / '00000.png'))
     labels[:2] = 255
     Image.fromarray(labels).save(root / MASKS / '00000.png')
-    clip = dogs_jump(root)[0]
-    assert clip.object_ids == [1, 2, 3]
-    assert clip.void_masks.sum() == labels[:2].size
+    dataset = dogs_jump(root)
+    assert dataset[0].object_ids == [1, 2, 3]
+    assert dataset.videos[0].read_objects([0]).void.sum() == labels[:2].size
 
 
 def test_renamed_and_stray_files_change_nothing(root):

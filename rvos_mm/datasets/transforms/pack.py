@@ -1,5 +1,6 @@
 """The end of every pipeline."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,24 +17,24 @@ META_KEYS = 'video_id', 'key_frames', 'frame_names', 'expressions', 'ori_shape',
 
 @TRANSFORMS.register_module()
 class PackClip(BaseTransform):
-    """Split a clip into ``inputs``, (T, 3, height, width) uint8, and its ``data_samples``."""
+    """Split a clip into ``inputs``, (T, 3, height, width) uint8, and its ``data_samples``.
+
+    Args:
+        meta_keys: Further keys to keep in the sample's metainfo, where a clip has them.
+    """
+
+    def __init__(self, meta_keys: Sequence[str] = ()) -> None:
+        self.meta_keys = *META_KEYS, *meta_keys
 
     def transform(self, results: Results) -> dict[str, Any]:
-        notes = dict(results['notes'])
-        video = notes.pop('video', None)
-        void_masks = notes.pop('void_masks', None)
         sample = RVOSDataSample(
-            metainfo={key: results[key] for key in META_KEYS} | notes,
+            metainfo={key: results[key] for key in self.meta_keys if key in results},
             gt_instances=InstanceData(
                 ids=results['gt_instances_ids'],
                 masks=_tensor(results['gt_masks']),
                 visible=_tensor(results['visible']),
             ),
         )
-        if video is not None:
-            sample.video = video  # not as metainfo, which mmengine would copy with its masks
-        if void_masks is not None:
-            sample.void_masks = _tensor(void_masks)
         # Only a view: the preprocessor reorders the pixels, on the device.
         inputs = _tensor(np.stack(results['imgs'])).permute(0, 3, 1, 2)
         return dict(inputs=inputs, data_samples=sample)
