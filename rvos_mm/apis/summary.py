@@ -15,10 +15,9 @@ def summarize(results: Sequence[Segmentation]) -> str:
     lines = []
     for result in results:
         found, length = int(result.found.sum()), len(result.masks)
-        frames = f'{length} frames' if length > 1 else '1 frame'
-        outcome = (
-            f'found on {found} of {frames}' if found else f'not found on any frame of {length}'
-        )
+        outcome = f'found on {found} of {length} frames' if found else 'not found on any frame'
+        if length == 1:
+            outcome = 'found' if found else 'not found'
         lines.append(f'"{result.label}": {outcome}, with a mean score of {result.score:.2f}.')
         notes = [note for note in result.notes.values() if isinstance(note, dict)]
         lines += [f'  {note["summary"]}' for note in notes if 'summary' in note]

@@ -4,7 +4,7 @@ import argparse
 import hashlib
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, partial
@@ -138,7 +138,7 @@ class Job:
             print(f'[{number}/{len(videos)}] {path}', flush=True)
             try:
                 self.segment(path, self.args.out / name)
-            except (DataError, OutputError) as error:
+            except (DataError, OutputError, PermissionError) as error:
                 print(f'Error: {error}', file=sys.stderr, flush=True)
                 failed.append(path)
         return failed
@@ -165,6 +165,7 @@ class Job:
     def _results(self, footage: 'Footage', folder: Path) -> list['Segmentation']:
         from rvos_mm.apis.results_file import EarlierResults
         from rvos_mm.apis.saving import Destination, save_results
+        from rvos_mm.apis.staging import check_not_inputs
 
         args, request = self.args, self._request(footage)
         earlier = EarlierResults.find(folder)
@@ -172,7 +173,8 @@ class Job:
             print('Skipped, because it is done already. --overwrite would do it again.')
             return earlier.segmentations()
         labels = [text if isinstance(text, str) else ' / '.join(text) for text in self.texts]
-        Destination(folder, footage, labels, **self.outputs).replaceable_files(args.overwrite)
+        destination = Destination(folder, footage, labels, **self.outputs)
+        check_not_inputs(folder, destination.replaceable_files(args.overwrite), self._given_files())
         results = self.inferencer(footage, self.texts, progress=True, min_score=args.min_score)
         save_results(
             footage,
@@ -185,6 +187,11 @@ class Job:
             **self.outputs,
         )
         return results
+
+    def _given_files(self) -> Iterator[str]:
+        """One video's earlier results may be among the other inputs."""
+        for path in self.args.videos:
+            yield from map(str, path.glob('*') if path.is_dir() else [path])
 
     def _request(self, footage: 'Footage') -> dict[str, Any]:
         """All that decides a video's results, as far as it is known without loading the model."""

@@ -57,4 +57,4 @@ def video_name(path: Path) -> str:
 
 
 def _holds_frames(path: Path) -> bool:
-    return path.is_dir() and any(is_image_name(each.name) for each in path.iterdir())
+    return path.is_dir() and any(is_image_name(each.name) for each in path.glob('*'))

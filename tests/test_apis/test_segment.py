@@ -94,6 +94,15 @@ def test_a_bad_file_does_not_stop_a_folder_and_a_rerun_does_only_the_rest(
     assert sorted(path.name for path in (data / 'masks').iterdir()) == ['a', 'b', 'c']
 
 
+def test_one_videos_results_do_not_replace_another_input(segment, tmp_path, capsys):
+    segment(video := encode(tmp_path / 'videos/a.mp4', moving_square(2)), video)
+    before = contents(tmp_path / 'out/a')
+    with pytest.raises(SystemExit, match='1 of 2 videos failed'):
+        segment(video, tmp_path / 'out/a/overlay.mp4', '--overwrite', '--text', 'blue')
+    assert 'would replace their input' in capsys.readouterr().err
+    assert contents(tmp_path / 'out/a') == before
+
+
 @pytest.mark.parametrize('change', ['video', 'checkpoint', 'mask', '--cutouts', '--stride=2'])
 def test_results_of_another_request_do_not_count_as_done(
     segment, tiny_checkpoint, tmp_path, change
