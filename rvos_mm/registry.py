@@ -23,7 +23,7 @@ def _child(parent: Registry, *locations: str) -> Registry:
 
 
 MODELS = _child(root.MODELS, 'rvos_mm.models')
-TASK_UTILS = _child(root.TASK_UTILS, 'rvos_mm.models')
+TASK_UTILS = _child(root.TASK_UTILS, 'rvos_mm.models', 'rvos_mm.postprocessing')
 DATASETS = _child(root.DATASETS, 'rvos_mm.datasets')
 TRANSFORMS = _child(root.TRANSFORMS, 'rvos_mm.datasets')
 DATA_SAMPLERS = _child(root.DATA_SAMPLERS, 'rvos_mm.datasets')

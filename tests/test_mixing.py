@@ -4,15 +4,22 @@ import json
 import re
 import sys
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from rvos_mm.apis import MaskTrack, Segmentation
 from rvos_mm.cli import main
+from rvos_mm.config import load_config
+from rvos_mm.prediction import PredictOptions
+from rvos_mm.registry import TASK_UTILS, build_part
 from tests.helpers import REPOSITORY, run
 
 PAGE = (REPOSITORY / 'docs/configs_and_mixing.md').read_text()
 EXAMPLES = dict(re.findall(r'```python\n# (\w+)\.py\n(.*?)```', PAGE, re.DOTALL))
-OF_OUR_MODELS = [name for name, code in EXAMPLES.items() if "_base_ = 'rvos_mm::" in code]
+OF_OUR_MODELS = [
+    name for name, code in EXAMPLES.items() if "_base_ = 'rvos_mm::" in code and name != 'own_step'
+]
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +44,7 @@ def test_an_example_trains(name, shapes_root, tiny_language_model, tmp_path, mon
         'train_dataloader.dataset.indices': 2,
         'train_dataloader.dataset.num_frames': 2,
         f'train_dataloader.dataset.pipeline.{3 if "referformer" in name else 1}.short_side': 64,
+        'train_dataloader.batch_size': 2,
         'auto_scale_lr.base_batch_size': 2,
         **dict.fromkeys(['val_cfg', 'val_dataloader', 'val_evaluator', 'default_hooks.checkpoint']),
         'model.backbone.pretrained': None,
@@ -47,6 +55,15 @@ def test_an_example_trains(name, shapes_root, tiny_language_model, tmp_path, mon
     losses = logged(tmp_path / 'work_dirs' / name)
     assert 0 < losses['grad_norm'] < float('inf')
     assert ('loss_diversity' in losses) == bool(re.search('ftea_|Diversity', EXAMPLES[name]))
+    assert (losses.get('d0.loss_area', 0) > 0) == (name == 'added_loss')
+
+
+def test_the_example_post_processor_fills_holes():
+    (step,) = PredictOptions.of(load_config('own_step.py').model.test_cfg).postprocessors
+    ring = np.pad(np.pad([[False]], 1, constant_values=True), 1)
+    objects = [Segmentation('a ring', MaskTrack.of([ring]), np.ones(1))]
+    (filled,) = build_part(TASK_UTILS, step)(objects, None, False)
+    assert filled.masks[0].sum() == 9
 
 
 def test_mmdets_runner_trains_with_one_of_our_parts(tmp_path):

@@ -2,10 +2,11 @@
 
 import argparse
 import json
-import shutil
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from rvos_mm.files import check_absent, whole_or_absent
 
 from .runner_options import add_runner_options, build_runner, read_config
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from mmengine.runner import Runner
 
 VIDEOS_SHOWN = 6
+SUMMARY, OVERLAY = 'summary.json', 'overlay.png'
+FIRST_VIDEO = 'Release/clips320H/test00000.mp4'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     runner = build_runner(config)
     runner.train()
     own = runner.test()
-    _save_overlay(runner, work_dir / 'overlay.png')
+    _save_overlay(runner, work_dir / OVERLAY)
     config.test_dataloader.dataset.exchange_texts = True
     other = TestLoop(runner, config.test_dataloader, config.test_evaluator).run()
 
@@ -43,11 +46,11 @@ def run(args: argparse.Namespace) -> None:
         mAP=own['a2d/mAP'],
         seconds=round(time.monotonic() - start),
     )
-    (work_dir / 'summary.json').write_text(json.dumps(summary, indent=2) + '\n')
+    (work_dir / SUMMARY).write_text(json.dumps(summary, indent=2) + '\n')
     print(
         f'\nMean IoU on unseen videos: {summary["mean_iou"]:.3f}\n'
         f"With another object's sentence: {summary['mean_iou_other_sentence']:.3f}\n"
-        f'Look at {work_dir / "overlay.png"}'
+        f'Look at {work_dir / OVERLAY}'
     )
 
 
@@ -57,12 +60,14 @@ def _generate_data(config: 'Config') -> None:
 
     root = Path(config.work_dir, 'data')
     config.train_dataloader.dataset.data_root = config.test_dataloader.dataset.data_root = str(root)
-    if not root.exists():
-        print(f'Generating videos in {root}')
-        partial = root.with_suffix('.partial')
-        shutil.rmtree(partial, ignore_errors=True)
+    if (root / FIRST_VIDEO).is_file():
+        return
+    # This is a first run, so whatever stands in the place of its results is somebody else's.
+    for name in (root.name, SUMMARY, OVERLAY):
+        check_absent(root.with_name(name))
+    print(f'Generating videos in {root}')
+    with whole_or_absent(root, replace=False) as partial:
         write_moving_shapes(partial, **config.moving_shapes)
-        partial.rename(root)
 
 
 def _save_overlay(runner: 'Runner', path: Path) -> None:

@@ -35,7 +35,12 @@ class PostProcessing:
     def caveats(self) -> list[str]:
         return [getattr(step, 'caveat', type(step).__name__) for step in self.steps]
 
-    def apply(self, sample: RVOSDataSample, device: torch.device, progress: bool) -> None:
+    def to(self, device: torch.device) -> None:
+        for step in self.steps:
+            if hasattr(step, 'to'):
+                step.to(device)
+
+    def apply(self, sample: RVOSDataSample, progress: bool) -> None:
         """Change each expression's best track in ``sample.pred_instances``."""
         if not self.steps:
             return
@@ -46,8 +51,6 @@ class PostProcessing:
         assert sample.video.frames is not None
         frames = sample.video.frames.select(sample.video.key_frames)
         for step in self.steps:
-            if hasattr(step, 'to'):
-                step.to(device)
             objects = step(objects, frames, progress)
             _check_result(step, objects, before)
 

@@ -44,10 +44,11 @@ class VideoPredictor:
             frames: Normalised (3, H, W), which are read as they are needed.
             progress: A bar to show while the network runs. The post-processors then show theirs.
         """
+        self.postprocessing.to(device)  # first, so that a failed download wastes no work
         with self._precision(device):
             with progress or nullcontext():
                 sample.pred_instances = self._track(network, frames, sample)
-            self.postprocessing.apply(sample, device, progress is not None)
+            self.postprocessing.apply(sample, progress is not None)
         caveats = [*sample.get('caveats', []), *self.caveats(network, sample.expressions)]
         sample.set_metainfo(dict(caveats=list(dict.fromkeys(caveats))))
         return sample

@@ -6,7 +6,6 @@ J&F on unseen videos by training step. A second call goes on where the first one
 
 import argparse
 import json
-import shutil
 from copy import deepcopy
 from pathlib import Path
 from statistics import mean
@@ -26,6 +25,7 @@ from rvos_mm.config import load_config
 from rvos_mm.datasets.ambiguous_shapes import write_ambiguous_shapes
 from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS
 from rvos_mm.engine.work_dir import latest_checkpoint
+from rvos_mm.files import whole_or_absent
 from rvos_mm.prediction import PredictOptions, VideoPredictor
 from rvos_mm.registry import MODELS, SCOPE, build_part
 
@@ -114,9 +114,8 @@ def train_backbone(config: Config) -> dict[str, torch.Tensor]:
 def pretrain(args: argparse.Namespace) -> str:
     config = configure('referformer_tiny_pairs', args, 'pretrain', {'resume': True})
     if not (root := Path(args.work_dir, 'data')).exists():
-        shutil.rmtree(partial := root.with_suffix('.partial'), ignore_errors=True)
-        write_ambiguous_shapes(partial, **config.ambiguous_shapes)
-        partial.rename(root)
+        with whole_or_absent(root, replace=False) as partial:
+            write_ambiguous_shapes(partial, **config.ambiguous_shapes)
     config.model.backbone.pretrained = str(backbone_file := Path(args.work_dir, 'backbone.pth'))
     if not backbone_file.exists():
         torch.save(train_backbone(config), backbone_file)

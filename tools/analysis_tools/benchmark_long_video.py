@@ -1,0 +1,87 @@
+"""Measure the time and the peak memory of tools/test.py on one video, at several lengths.
+
+The video is generated, with a sentence for each of its moving boxes. The weights are random.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from PIL import Image
+
+from rvos_mm.cli import run_command
+from rvos_mm.cli.runner_options import add_overrides
+from rvos_mm.config import load_config
+from rvos_mm.errors import ConfigError
+from rvos_mm.registry import MODELS, build_part
+
+TEST = Path(__file__).parents[1] / 'test.py'
+
+
+def write_dataset(root: Path, length: int, height: int, width: int, objects: int) -> None:
+    for folder in ('videos', 'masks'):
+        (root / folder / 'boxes').mkdir(parents=True)
+    colours = np.random.default_rng(0).integers(256, size=3 * (objects + 1)).tolist()
+    for number in range(length):
+        labels = np.zeros((height, width), np.uint8)
+        for index, rows in enumerate(np.array_split(labels, objects), start=1):
+            left = (index * number) % (width // 2)
+            rows[:, left : left + width // 4] = index
+        (picture := Image.fromarray(labels)).putpalette(colours)
+        picture.save(root / f'masks/boxes/{number:05}.png', compress_level=1)
+        picture.convert('RGB').save(root / f'videos/boxes/{number:05}.jpg')
+    table = [f'boxes,{index},box number {index}' for index in range(1, objects + 1)]
+    (root / 'val.csv').write_text('\n'.join(['video,objects,expression', *table]))
+
+
+def measure(config: Path, checkpoint: Path) -> tuple[float, float]:
+    """The seconds that a test takes, and the peak GiB of its largest process."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, TEST, config, checkpoint], stdout=subprocess.DEVNULL
+    ) as test:
+        _, status, usage = os.wait4(test.pid, 0)
+    if status:
+        raise ConfigError('The test failed, with the message above.')
+    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+def run(args: argparse.Namespace) -> None:
+    config = load_config(args.config, dict(args.cfg_options))
+    config.model.test_cfg.update(all_queries=False, window=args.window)
+    config.test_evaluator = dict(type='DAVISMetric')
+    pipeline = config.test_dataloader.dataset.pipeline
+    torch.manual_seed(0)
+    weights = build_part(MODELS, config.model).state_dict()
+    for length in args.frames:
+        with TemporaryDirectory() as name:
+            folder = Path(name)
+            write_dataset(folder / 'data', length, *args.size, args.objects)
+            config.work_dir = str(folder / 'run')
+            config.test_dataloader.dataset = dict(
+                type='CustomVideosDataset',
+                data_root=f'{name}/data',
+                test_mode=True,
+                pipeline=pipeline,
+            )
+            config.dump(folder / 'config.py')
+            torch.save(weights, folder / 'weights.pth')
+            seconds, peak = measure(folder / 'config.py', folder / 'weights.pth')
+        print(f'{length} frames: {seconds:.0f} s, peak {peak:.2f} GiB', flush=True)
+
+
+if __name__ == '__main__':
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('config', nargs='?', default='ftea_tiny_shapes')
+    parser.add_argument('--frames', type=int, nargs='+', default=[100, 1000])
+    parser.add_argument('--size', type=int, nargs=2, default=[1080, 1920], metavar=('H', 'W'))
+    parser.add_argument('--objects', type=int, default=8)
+    parser.add_argument('--window', type=int, default=36)
+    add_overrides(parser)
+    run_command(run, parser.parse_args())
