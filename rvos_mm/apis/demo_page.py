@@ -13,7 +13,7 @@ from rvos_mm.video import open_footage
 
 from .inferencer import RVOSInferencer
 from .saving import save_results
-from .summary import SCORE_CAUTION, summarize
+from .summary import SCORE_CAUTION, name_model, summarize
 
 LOOPBACK = '127.0.0.1'
 MAX_UPLOAD = '16gb'
@@ -42,7 +42,7 @@ def build_page(inferencer: RVOSInferencer, folder: Path) -> gr.Blocks:
             message = str(error).replace(f'{Path(upload).parent}/', '') if upload else str(error)
             return *_overlays(out), message, gr.DownloadButton(None, interactive=False)
         archive = shutil.make_archive(str(out), 'zip', out)
-        summary = f'{summarize(results)}\n\n{SCORE_CAUTION}'
+        summary = '\n\n'.join([summarize(results), SCORE_CAUTION, name_model(inferencer.settings)])
         return *_overlays(out), summary, gr.DownloadButton(value=archive, interactive=True)
 
     with gr.Blocks(title='rvos_mm', analytics_enabled=False) as page:
@@ -65,9 +65,9 @@ def build_page(inferencer: RVOSInferencer, folder: Path) -> gr.Blocks:
                 start = gr.Button('Segment', variant='primary')
             with gr.Column(scale=3):
                 outputs = [
-                    gr.Video(label='Overlay', interactive=False, loop=True, buttons=['download']),
+                    gr.Video(show_label=False, interactive=False, loop=True, buttons=['download']),
                     gr.Image(
-                        label='Overlay', interactive=False, visible=False, buttons=['download']
+                        show_label=False, interactive=False, visible=False, buttons=['download']
                     ),
                     gr.Textbox(label='Summary', interactive=False, lines=3),
                     gr.DownloadButton('Download the masks', interactive=False),

@@ -1,6 +1,7 @@
 """Results in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rvos_mm.masks.tracks import Segmentation
 
@@ -8,6 +9,11 @@ SCORE_CAUTION = (
     'The model marks its best match even when nothing fits the sentence, so neither a mask nor a '
     'high score proves that the object is there. Look at the overlay.'
 )
+
+
+def name_model(settings: Mapping[str, Any]) -> str:
+    """The recipe also says if the model was trained on generated shapes only."""
+    return f'Model: {settings["model"]}. Recipe: {settings["recipe"]}.'
 
 
 def summarize(results: Sequence[Segmentation]) -> str:

@@ -39,10 +39,11 @@ def add_device_options(group: Any) -> None:
 
 def load_inferencer(args: argparse.Namespace) -> 'RVOSInferencer':
     from rvos_mm.apis import RVOSInferencer
+    from rvos_mm.apis.summary import name_model
 
     inferencer = RVOSInferencer(device=args.device, **model_choices(args))
-    settings, device = inferencer.settings, inferencer.model.data_preprocessor.device
-    print(f'{settings["model"]} on {device}. Recipe: {settings["recipe"]}.', flush=True)
+    device = inferencer.model.data_preprocessor.device
+    print(f'{name_model(inferencer.settings)} Device: {device}.', flush=True)
     return inferencer
 
 
