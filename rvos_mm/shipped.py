@@ -1,4 +1,4 @@
-"""The configs that come with the package. Finding them imports nothing heavy."""
+"""The configs and names that come with the package. Finding them imports nothing heavy."""
 
 from pathlib import Path
 
@@ -7,6 +7,8 @@ _INSTALLED_CONFIGS = _PACKAGE_DIR / '.mim' / 'configs'
 CONFIG_DIR = _INSTALLED_CONFIGS if _INSTALLED_CONFIGS.is_dir() else _PACKAGE_DIR.parent / 'configs'
 
 DEFAULT_WEIGHTS = 'referformer_video-swin-t_ytvos_joint'
+# This file marks a generated dataset, so that a checkpoint can say what it was trained on.
+SHAPES_MARKER = 'GENERATED.txt'
 
 
 def shipped_configs() -> dict[str, Path]:

@@ -6,7 +6,7 @@ import pytest
 import torch
 from mmengine.optim import OptimWrapper
 
-from rvos_mm.checkpoints.loading import network_changes
+from rvos_mm.checkpoints.same_network import network_changes
 from rvos_mm.cli import main
 from rvos_mm.config import load_config
 from rvos_mm.model_index import model_index

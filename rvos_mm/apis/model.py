@@ -27,7 +27,7 @@ def init_model(
     """Build a detector in eval mode.
 
     Its ``cfg`` is its config, ``recipe`` says where that came from, and ``trained_on_shapes``
-    whether its weights know only the quickstart's generated shapes.
+    whether its weights know only generated shapes.
 
     Args:
         config: A config, its file, or the name of a shipped one. None takes the checkpoint's.
@@ -39,14 +39,15 @@ def init_model(
     device = _usable(device)
     import_plugins(cfg_options or {})  # a checkpoint's own config may name only what is registered
     if config is not None:
-        cfg = load_config(config, cfg_options)  # a mistake in it is told before any download
         recipe = str((config.filename or 'as given') if isinstance(config, Config) else config)
-    elif checkpoint is None:
-        raise ConfigError('Give a config, a checkpoint or both.')
-    content = {} if checkpoint is None else read_weights_file(checkpoint)
-    if config is None and checkpoint is not None:
+        cfg = load_config(config, cfg_options)  # a mistake in it is told before any download
+        content = {} if checkpoint is None else read_weights_file(checkpoint)
+    elif checkpoint is not None:
+        content = read_weights_file(checkpoint)
         config, recipe = recognise(content, checkpoint)
         cfg = load_config(config, cfg_options)
+    else:
+        raise ConfigError('Give a config, a checkpoint or both.')
 
     model = build_part(MODELS, cfg.model)
     if checkpoint is None:

@@ -86,21 +86,9 @@ def _registered(full_type: str) -> type | None:
 
 
 def _spelt_out(part: dict[str, Any], kind: type) -> dict[str, Any]:
-    part = {**config_as_data(_defaults(kind)), **part}
+    arguments = registry.constructor_arguments(kind).values()
+    defaults = {each.name: each.default for each in arguments if each.default is not each.empty}
+    part = config_as_data(defaults) | part
     if isinstance(arch := part.get('arch'), str):  # OpenMMLab's short name for a backbone's sizes
         part['arch'] = config_as_data(getattr(kind, 'arch_zoo', {}).get(arch.lower(), arch))
     return part
-
-
-def _defaults(kind: type) -> dict[str, Any]:
-    """Those of the constructor, and of the base classes to which it passes ``**kwargs``."""
-    defaults: dict[str, Any] = {}
-    for base in kind.__mro__:
-        if '__init__' in vars(base):
-            parameters = inspect.signature(vars(base)['__init__']).parameters.values()
-            defaults = {
-                p.name: p.default for p in parameters if p.default is not p.empty
-            } | defaults
-            if not any(p.kind is p.VAR_KEYWORD for p in parameters):
-                break
-    return defaults

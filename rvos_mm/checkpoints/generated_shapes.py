@@ -1,4 +1,4 @@
-"""Telling the quickstart's checkpoints, which know only generated shapes, from real models."""
+"""Telling checkpoints that know only generated shapes, such as the quickstart's, from real ones."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +7,10 @@ from rvos_mm.config import load_config
 from rvos_mm.shipped import DEFAULT_WEIGHTS
 
 from .changes import config_changes
-from .own_format import stored_config
+from .own_format import SHAPES_KEY, stored_config
 
-SHAPES_KEY = 'trained_on_shapes'
 SHAPES_NOTE = (
-    'was trained on generated shapes only. On real video its masks and scores mean nothing: '
+    'was trained on generated shapes. On real video its masks and scores mean nothing: '
     f'use released weights for that, such as {DEFAULT_WEIGHTS}.'
 )
 
@@ -25,6 +24,7 @@ def trained_on_shapes(checkpoint: Mapping[str, Any], source: object) -> bool:
         return False
     if SHAPES_KEY in checkpoint['rvos_mm']:
         return checkpoint['rvos_mm'][SHAPES_KEY]
+    # The data that 0.1.0 generated has no marker, so its checkpoints are known by their config.
     if loader := config.get('train_dataloader'):
         dataset = str(loader['dataset'].get('type')).removeprefix('rvos_mm.')
         return any(config.get(key) and dataset == reader for key, reader in _GENERATORS.items())

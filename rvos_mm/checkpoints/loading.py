@@ -12,31 +12,16 @@ from rvos_mm.config import load_config
 from rvos_mm.errors import CheckpointError, check_choice
 
 from .adaptation import adapt_weights
-from .changes import Change, config_changes, describe_changes
+from .changes import describe_changes
 from .generated_shapes import SHAPES_NOTE, trained_on_shapes
 from .own_format import stored_config
 from .published import left_out_weights
 from .released import convert_released, identify_release
+from .same_network import check_same_network, network_changes, training_changes
 from .sources import Source
-from .strict import check_keys, load_strictly, matches
+from .strict import check_keys, load_strictly
 
 Purpose = Literal['test', 'fine-tune', 'resume']
-
-# Settings of a model that change neither what it computes nor how it goes on training.
-_INCIDENTAL = {
-    *('init_cfg', 'pretrained', 'pretrained2d', 'convert_weights'),
-    *('initial_gain', 'restart_for_fine_tuning'),
-    *('test_cfg', 'test_size_divisor', 'with_cp'),
-}
-# Those that matter only while it trains.
-_TRAINING_ONLY = {
-    *('criterion', 'train_size_divisor', 'frozen', 'frozen_stages', 'norm_eval', 'requires_grad'),
-    *('dropout', 'drop_rate', 'attn_drop_rate', 'drop_path_rate'),
-}
-# Those that `adapt_weights` carries a checkpoint across, and the place of the language model,
-# whose weights the checkpoint holds or vouches for.
-_BRIDGED = {'model.expression_fusion', 'model.transformer.num_points', 'model.text_encoder.name'}
-_SAME_NETWORK = {'FTEA': 'MTTR', 'NEG': 'ReferFormer'}
 
 
 def load_checkpoint(
@@ -61,41 +46,24 @@ def load_checkpoint(
 
     weights, advice = checkpoint.get('state_dict', checkpoint), ''
     if trained_with is None and (release := identify_release(checkpoint)):
-        weights, trained_with = (
-            convert_released(checkpoint, release),
-            load_config(release.configs[0]),
-        )
-        fits = [f'configs/{release.model_name.lower()}/{name}.py' for name in release.configs]
-        advice = f'It is a released {release.model_name} checkpoint: it fits {" or ".join(fits)}.'
+        weights, advice = convert_released(checkpoint, release), release.advice
+        trained_with = load_config(release.configs[0])
     if not all(isinstance(value, Tensor) for value in weights.values()):
         raise CheckpointError(
             f'{source} is not an rvos_mm, MTTR, FTEA or ReferFormer checkpoint. '
             f'It holds: {", ".join(map(str, list(weights)[:5]))}.'
         )
-    changes = network_changes(trained_with['model'], config.model) if trained_with else []
-    differs = f'It was trained with another model config: {describe_changes(changes)}.'
-
     weights = {**left_out_weights(model, checkpoint, source), **weights}
     if purpose != 'resume':
         weights = adapt_weights(model, weights, fine_tuning=purpose == 'fine-tune')
+
+    changes = network_changes(trained_with['model'], config.model) if trained_with else []
+    differs = f'It was trained with another model config: {describe_changes(changes)}.'
     unfit = check_keys(model, weights, source, allowed, advice or (differs if changes else ''))
-    _check_same_function(changes, unfit, allowed, source, advice)
+    check_same_network(changes, allowed.get('settings', ()), unfit, source, advice)
     load_strictly(model, weights, source, allowed)
     if purpose != 'resume' and trained_on_shapes(checkpoint, source):
-        _warn(f'{source} {SHAPES_NOTE}')
-
-
-def network_changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[Change]:
-    """The differences between two model configs that change what the same weights compute."""
-    changes = config_changes(
-        _plainly_typed(then), _plainly_typed(now), 'model', _INCIDENTAL | _TRAINING_ONLY
-    )
-    return [change for change in changes if change.key not in _BRIDGED]
-
-
-def _plainly_typed(model: Mapping[str, Any]) -> dict[str, Any]:
-    name = str(model['type']).removeprefix('rvos_mm.')
-    return {**model, 'type': _SAME_NETWORK.get(name, name)}
+        print_log(f'{source} {SHAPES_NOTE}', logger='current', level=logging.WARNING)
 
 
 def _check_resumable(
@@ -109,37 +77,8 @@ def _check_resumable(
             f'Cannot resume from {source}: it holds no rvos_mm training state. '
             'To start a new run from its weights, set load_from.'
         )
-    if changes := config_changes(trained_with['model'], config.model, 'model', _INCIDENTAL):
+    if changes := training_changes(trained_with['model'], config.model):
         raise CheckpointError(
             f'Cannot resume from {source}, because the model has changed: '
             f'{describe_changes(changes)}.'
         )
-
-
-def _check_same_function(
-    changes: list[Change],
-    unfit_keys: set[str],
-    allowed: Mapping[str, Any],
-    source: Source,
-    advice: str,
-) -> None:
-    """Refuse weights that fit, but would compute something that they were never trained for."""
-    # A part whose weights are expected not to fit is being changed on purpose.
-    rebuilt = [f'model.{key.partition(".")[0]}.*' for key in unfit_keys]
-    unexpected = [
-        change for change in changes if not matches(change.key, allowed.get('settings', ()))
-    ]
-    if refused := [change for change in unexpected if not matches(change.key, rebuilt)]:
-        raise CheckpointError(
-            f'The weights of {source} fit this model, but it would compute another network than '
-            f'they were trained in: {describe_changes(refused)}. '
-            f'{advice or "Use the settings that they were trained with."} '
-            'If you mean the change, add --cfg-options '
-            f'allow_mismatch.settings={",".join(change.key for change in refused)}'
-        )
-    if unexpected:
-        _warn(f'{source} was trained with another model config: {describe_changes(unexpected)}.')
-
-
-def _warn(message: str) -> None:
-    print_log(message, logger='current', level=logging.WARNING)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,11 @@ from torch import Tensor
 
 from rvos_mm import __version__
 from rvos_mm.errors import CheckpointError
+from rvos_mm.overrides import dotted_settings
+from rvos_mm.shipped import SHAPES_MARKER
 
 FORMAT_VERSION = 1
+SHAPES_KEY = 'trained_on_shapes'
 
 
 def stamp_checkpoint(checkpoint: dict[str, Any], config: Config) -> None:
@@ -22,6 +26,10 @@ def stamp_checkpoint(checkpoint: dict[str, Any], config: Config) -> None:
     hub.update(log_scalars={}, resumed_keys=dict.fromkeys(hub['runtime_info'], True))
     checkpoint.update(_plain(checkpoint))
     checkpoint['rvos_mm'] = stamp(config.to_dict())
+    settings = dotted_settings(config.get('train_dataloader'))
+    roots = [value for key, value in settings if key.endswith('.data_root')]
+    if roots and all(Path(root, SHAPES_MARKER).is_file() for root in roots):
+        checkpoint['rvos_mm'][SHAPES_KEY] = True
 
 
 def stamp(config: Mapping[str, Any]) -> dict[str, Any]:

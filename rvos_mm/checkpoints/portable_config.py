@@ -15,8 +15,9 @@ _STOCK_NAMES = {
     *('FrozenBN', 'GN', 'LN', 'BN', 'BN3d', 'SyncBN', 'Conv3d', 'GELU', 'ReLU'),
     *('ResNet', 'ResNetV1d', 'ResNeXt', 'SwinTransformer', 'ResNet3d', 'ResNet3dSlowOnly'),
     *('ChannelMapper', 'CrossEntropyLoss', 'DiceLoss', 'FocalLoss', 'L1Loss', 'MSELoss'),
-    *('Compose', 'KeyMapper', 'RandomApply', 'RandomChoice', 'TransformBroadcaster'),
+    *('Compose', 'KeyMapper', 'RandomApply', 'RandomChoice', 'RandomOrder', 'TransformBroadcaster'),
     *('CenterCrop', 'FixScaleResize', 'FixShapeResize', 'Pad', 'Resize'),
+    *('RandomAffine', 'RandomCrop', 'RandomResizedCrop', 'Rotate', 'ShearX', 'ShearY'),
     *('AutoContrast', 'Brightness', 'Color', 'ColorJitter', 'Contrast', 'Equalize'),
     *('PhotoMetricDistortion', 'RandomGrayscale', 'Sharpness'),
 }

@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from rvos_mm.errors import CheckpointError
 from rvos_mm.registry import MODELS, build_part
 
-from .generated_shapes import SHAPES_KEY
-from .own_format import config_as_data, stamp
+from .own_format import SHAPES_KEY, config_as_data, stamp
 from .portable_config import paths_in, portable_config
 from .text_encoder_files import FILES_KEY, LANGUAGE_MODEL, pack_text_encoder
 

@@ -90,6 +90,11 @@ class Release(NamedTuple):
     model_name: str
     configs: tuple[str, ...]
 
+    @property
+    def advice(self) -> str:
+        fits = (f'configs/{self.model_name.lower()}/{name}.py' for name in self.configs)
+        return f'It is a released {self.model_name} checkpoint: it fits {" or ".join(fits)}.'
+
 
 def identify_release(checkpoint: Mapping[str, Any]) -> Release | None:
     """A released file stores no config, so it is known by a key that only its model has."""

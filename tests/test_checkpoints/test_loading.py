@@ -4,8 +4,15 @@ import pytest
 import torch
 
 from rvos_mm.apis import init_model
-from rvos_mm.checkpoints import loading, read_weights_file
+from rvos_mm.checkpoints import (
+    loading,
+    read_weights_file,
+    same_network,
+    stamp_checkpoint,
+    trained_on_shapes,
+)
 from rvos_mm.cli import main
+from rvos_mm.config import load_config
 from rvos_mm.errors import CheckpointError
 from tests.helpers import build_model, save_checkpoint
 
@@ -87,7 +94,8 @@ def test_a_setting_that_changes_the_function_but_no_shape_is_refused(tiny_checkp
 
 
 def test_settings_of_training_may_differ_in_silence(tiny_config, tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, 'print_log', lambda message, **_: pytest.fail(message))
+    for module in (loading, same_network):
+        monkeypatch.setattr(module, 'print_log', lambda message, **_: pytest.fail(message))
     tiny_config.moving_shapes = None
     options = {'transformer.dropout': 0.3, 'criterion.loss_ref.loss_weight': 1, 'type': 'MTTR'}
     checkpoint = save_checkpoint(tiny_config, tmp_path / 'run.pth')
@@ -106,3 +114,10 @@ def test_a_checkpoint_of_generated_shapes_says_so_also_once_converted(
         monkeypatch.setattr(loading, 'print_log', lambda text, to=messages, **_: to.append(text))
         assert 'generated shapes' in init_model(None, path, 'cpu').recipe
         assert [f'{path} was trained on generated shapes' in each for each in messages] == [True]
+
+
+def test_any_recipe_that_trains_on_generated_data_marks_its_checkpoints(shapes_root, tmp_path):
+    for root, is_generated in [(shapes_root, True), (tmp_path, False)]:
+        checkpoint = dict(message_hub=dict(runtime_info={}))
+        stamp_checkpoint(checkpoint, load_config('mttr_swin-t_a2d', {'data_root': str(root)}))
+        assert trained_on_shapes(checkpoint, 'run.pth') == is_generated
