@@ -10,6 +10,7 @@ from mmengine.config import Config
 
 from rvos_mm.checkpoints import load_checkpoint, read_weights_file, recognise, trained_on_shapes
 from rvos_mm.config import load_config
+from rvos_mm.devices import usable_device
 from rvos_mm.errors import ConfigError
 from rvos_mm.models import ReferringDetector
 from rvos_mm.overrides import import_plugins
@@ -36,7 +37,7 @@ def init_model(
         device: By default the GPU, if there is one.
         cfg_options: Overrides by dotted key, such as ``{'model.test_cfg.window': 16}``.
     """
-    device = _usable(device)
+    device = usable_device(device)
     import_plugins(cfg_options or {})  # a checkpoint's own config may name only what is registered
     if config is not None:
         recipe = str((config.filename or 'as given') if isinstance(config, Config) else config)
@@ -60,12 +61,3 @@ def init_model(
     model.compile_hot_modules(cfg.get('compile'))
     model.cfg, model.recipe = cfg, recipe
     return model.to(device).eval()
-
-
-def _usable(device: str | torch.device | None) -> torch.device:
-    device = device or ('cuda' if torch.cuda.is_available() else 'cpu')
-    try:
-        return torch.empty(0, device=device).device
-    except (AssertionError, RuntimeError) as error:
-        reason = str(error).splitlines()[0]
-        raise ConfigError(f'The device {device!r} cannot be used: {reason}') from error
