@@ -1,11 +1,8 @@
 """Checking, before any inference, that a test can write all that it was asked for."""
 
-from pathlib import Path
-
-from mmengine.dist import barrier
 from mmengine.runner import Runner
 
-from rvos_mm.errors import ConfigError, OutputError
+from rvos_mm.errors import ConfigError
 from rvos_mm.evaluation.metrics import DumpPredictions
 
 from .overlay_hook import OverlayHook
@@ -16,14 +13,6 @@ from .submission_loop import ScoreOrSubmitLoop, has_masks
 
 def prepare_outputs(runner: Runner) -> None:
     """On a split without masks this drops the scores, and keeps the outputs that need none."""
-    picture_folders = [Path(hook.out_dir) for hook in hooks_of(runner, OverlayHook) if hook.out_dir]
-    for folder in picture_folders:
-        if picture := next(folder.glob('*.png'), None):
-            raise OutputError(
-                f'{folder} holds pictures already, such as {picture.name}, and new ones could '
-                'replace them. Choose another --show-dir.'
-            )
-    barrier()  # no process writes before all have looked
     if has_masks(runner.test_dataloader.dataset):
         return
 
@@ -34,9 +23,12 @@ def prepare_outputs(runner: Runner) -> None:
         )
     evaluator, loop = runner.test_evaluator, runner.test_loop
     evaluator.metrics = [each for each in evaluator.metrics if isinstance(each, DumpPredictions)]
+    has_other_outputs = bool(evaluator.metrics) or any(
+        hook.out_dir for hook in hooks_of(runner, OverlayHook)
+    )
     if isinstance(loop, ScoreOrSubmitLoop):
-        loop.skips_saved_videos = not (evaluator.metrics or picture_folders)
-    elif not (evaluator.metrics or picture_folders):
+        loop.skips_saved_videos = not has_other_outputs
+    elif not has_other_outputs:
         raise ConfigError(
             'This split has no masks, so it cannot be scored. Save the predictions with --out or '
             '--show-dir, or as an archive with --cfg-options test_cfg.type=ScoreOrSubmitLoop.'

@@ -4,7 +4,6 @@ import logging
 import multiprocessing.util
 import os
 from contextlib import ExitStack
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,14 +19,14 @@ from torch import nn
 from rvos_mm.checkpoints import load_checkpoint, read_weights_file, stamp_checkpoint
 from rvos_mm.checkpoints.loading import Purpose
 from rvos_mm.compat.cpu_runner import CPUCapableRunner
-from rvos_mm.config import default_work_dir
 from rvos_mm.errors import ConfigError, TrainingError, check_choice
 from rvos_mm.files import whole_or_absent
-from rvos_mm.registry import RUNNERS, SCOPE
+from rvos_mm.registry import RUNNERS
 
 from . import log_filter, resuming
 from .batch import check_batch
 from .checkpoint_hook import checkpoint_folder
+from .config_defaults import with_defaults
 from .outputs import prepare_outputs
 from .runner_parts import detector_of, hooks_of
 from .train_loop import WholeBatchTrainLoop
@@ -50,11 +49,7 @@ class RVOSRunner(CPUCapableRunner):
 
     @classmethod
     def from_cfg(cls, cfg: Config | dict[str, Any]) -> Self:
-        cfg = deepcopy(cfg if isinstance(cfg, Config) else Config(cfg))
-        cfg.setdefault('work_dir', default_work_dir(cfg))
-        cfg.setdefault('default_scope', SCOPE)
-        _complete_validation(cfg)
-        return super().from_cfg(cfg)
+        return super().from_cfg(with_defaults(cfg))
 
     @property
     def iter(self) -> int:
@@ -218,21 +213,3 @@ class RVOSRunner(CPUCapableRunner):
             resuming.record_sizes(self)
             if is_main_process():
                 save_config(self.cfg, Path(self.log_dir))
-
-
-def _complete_validation(cfg: Config) -> None:
-    """``val_cfg`` turns validation on. What the config does not say of it is as in the test."""
-    loader = cfg.get('val_dataloader') or {}
-    is_complete = 'sampler' in loader and 'type' in loader.get('dataset', {})
-    if cfg.get('val_cfg') is not None:
-        cfg.val_evaluator = cfg.get('val_evaluator') or cfg.get('test_evaluator')
-        if not is_complete:
-            cfg.val_dataloader = deepcopy(cfg.get('test_dataloader'))
-            cfg.merge_from_dict(dict(val_dataloader=loader))
-    elif loader and not is_complete:
-        raise ConfigError(
-            'val_dataloader has no effect, because this config does not validate. '
-            'Turn validation on with val_cfg.type=ValLoop.'
-        )
-    else:
-        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None

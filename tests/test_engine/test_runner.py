@@ -91,6 +91,11 @@ def test_random_weights_are_never_scored(tiny_config):
         RVOSRunner.from_cfg(tiny_config).test()
 
 
+def test_a_test_set_is_in_test_mode_unless_it_says_otherwise(tiny_config):
+    tiny_config.test_dataloader.dataset.pop('test_mode')
+    assert build_runner(tiny_config).test_dataloader.dataset.test_mode
+
+
 def test_more_processes_than_gpus_are_refused(tiny_config, monkeypatch):
     monkeypatch.setenv('LOCAL_WORLD_SIZE', '2')
     monkeypatch.setattr(torch.cuda, 'device_count', lambda: 1)

@@ -58,7 +58,19 @@ def test_the_saved_config_replaces_only_an_earlier_saved_one(tiny_config_file, t
     assert saved.read_text() == '# my notes'
 
 
-def test_show_dir_refuses_a_folder_with_pictures(tiny_config_file, tiny_checkpoint, tmp_path):
-    (tmp_path / 'mine.png').touch()
-    with pytest.raises(SystemExit, match=r'holds pictures already, such as mine\.png'):
-        main(['test', tiny_config_file, str(tiny_checkpoint), '--show-dir', str(tmp_path)])
+def test_show_dir_replaces_only_its_own_pictures(tiny_config_file, tiny_checkpoint, tmp_path):
+    command = [
+        'test',
+        tiny_config_file,
+        str(tiny_checkpoint),
+        '--show-dir',
+        str(tmp_path / 'shown'),
+    ]
+    command += ['--cfg-options', 'test_dataloader.dataset.indices=1']
+    main(command)
+    main(command)
+    (picture,) = (tmp_path / 'shown').iterdir()
+    picture.write_text('mine')
+    with pytest.raises(SystemExit, match=picture.name):
+        main(command)
+    assert picture.read_text() == 'mine'
