@@ -6,7 +6,7 @@ from typing import Any
 
 from rvos_mm.errors import ConfigError
 
-_GREATER_IS_BETTER = re.compile(r'J&F|[JF](_mean|_recall)?|m?AP.*|P@.*|.*_iou')
+_GREATER_IS_BETTER = re.compile(r'J&F.*|[JF](_mean|_recall)?|m?AP.*|P@.*|.*_iou')
 
 
 def rule_for(name: str) -> str | None:
