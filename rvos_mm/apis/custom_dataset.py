@@ -84,7 +84,7 @@ def add_to_dataset(
     check_results(footage, results)
     source = _fingerprint(footage.whole)
     subject = _digest(list(map(footage.frame_name, range(len(footage)))), [x.text for x in results])
-    with staging_in(dataset.root) as staging, FileLock(dataset.root / RECORDS / 'lock'):
+    with staging_in(dataset.root) as staging:
         siblings = [each for each in dataset.records() if each.source == source]
         earlier = next((each for each in siblings if each.subject == subject), None)
         if earlier and (kept := dataset.reason_to_keep(earlier, overwrite)):
@@ -98,7 +98,8 @@ def add_to_dataset(
             return kept
         check_not_inputs(dataset.root, earlier.files if earlier else [], footage.paths)
         record = Record(video_id, splits, source, subject, rows, staging.checksums())
-        dataset.commit(staging, record, earlier)
+        with FileLock(dataset.root / RECORDS / 'lock'):  # another command may add rows too
+            dataset.commit(staging, record, earlier)
     summary = f'It is in {" and ".join(str(dataset.table(x)) for x in splits)} as {video_id}.'
     if len(splits) > 1:
         summary += ' Until a second video is added, validation scores the training frames.'

@@ -1,6 +1,7 @@
 """Results as a dataset, which grows and keeps the user's corrections."""
 
 import csv
+import json
 import shutil
 
 import numpy as np
@@ -9,9 +10,12 @@ from PIL import Image
 
 from rvos_mm.apis.custom_dataset import add_to_dataset
 from rvos_mm.cli import main
+from rvos_mm.config import load_config
 from rvos_mm.readers.custom import CustomVideos
 from rvos_mm.video import open_footage
 from tests.footage import contents, encode, moving_square, segmentation
+from tests.helpers import save_checkpoint
+from tests.test_every_benchmark import shrink
 
 FRAMES = moving_square(4)
 SQUARE = FRAMES[..., 0] > 128
@@ -126,3 +130,28 @@ def test_rows_are_added_to_a_table_as_the_user_saved_it(root, video):
     assert (root / 'train.csv').read_bytes().startswith(table)
     texts = {id_: each.expressions[0].text for id_, each in read(root).items()}
     assert texts == {'a': 'mine, really', 'a-2': 'the square'}
+
+
+@pytest.mark.parametrize('recipe', ['ftea_swin-t_custom', 'referformer_video-swin-t_custom'])
+def test_segment_fine_tune_and_segment_again(
+    recipe, root, video, tiny_config, tiny_pairs_config, tmp_path
+):
+    small = tiny_config if recipe.startswith('ftea') else tiny_pairs_config('referformer')
+    start, run = str(save_checkpoint(small, tmp_path / 'start.pth')), tmp_path / 'run'
+    segment = ['segment', str(video('a.mp4')), str(video('b.mp4')), '--text', 'the red square']
+    main([*segment, '--checkpoint', start, '--out', str(tmp_path / '1'), '--dataset', str(root)])
+    absent = segmentation('the blue circle', SQUARE[:1] & False)
+    add_to_dataset(FRAMES[:1], [segmentation('the square', SQUARE[:1]), absent], root)
+
+    options = dict(data_root=str(root), load_from=start, work_dir=str(run))
+    config = load_config(
+        recipe, options | {'train_cfg.max_epochs': 1, 'train_cfg.steps_per_epoch': 2}
+    )
+    config.model = {**small.model, 'test_cfg': config.model.test_cfg}
+    shrink([config.train_dataloader, config.test_dataloader])
+    config.dump(tmp_path / 'config.py')
+    main(['train', str(tmp_path / 'config.py')])
+    (best,) = run.glob('best_*.pth')
+    main([*segment, '--checkpoint', str(best), '--out', str(tmp_path / '2')])
+    before, after = (json.loads((tmp_path / x / 'a/results.json').read_text()) for x in '12')
+    assert after['objects'][0]['frame_scores'] != before['objects'][0]['frame_scores']
