@@ -15,6 +15,7 @@ COMMANDS = (
     'train',
     'test',
     'score',
+    'compare',
     'check-data',
     'models',
     'convert',

@@ -39,3 +39,11 @@ def open_benchmark(
     return BENCHMARKS[args.dataset](
         args.data_root, args.split, args.videos, with_frames, with_masks
     )
+
+
+def chosen_protocols(benchmark: 'Benchmark', protocol: str | None) -> tuple[str, ...]:
+    """The one that was asked for, or else those that the benchmark is scored under by default."""
+    if protocol is None:
+        return benchmark.PROTOCOLS
+    check_choice('--protocol', protocol, benchmark.PROTOCOLS + benchmark.FURTHER_PROTOCOLS)
+    return (protocol,)

@@ -3,6 +3,7 @@
 True and predicted masks are read one frame at a time, and only each frame's J and F are kept.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,12 +40,20 @@ class PredictedSet:
 
 @dataclass(frozen=True)
 class ScoredObject:
-    """``target`` reads 'expression ID' or, where predictions are matched, 'object ID'."""
+    """The scores of one expression or, where predictions are matched, of one true object.
+
+    Attributes:
+        target: 'expression ID' or 'object ID'.
+        sentence: Empty for a matched object.
+        size: The mean share of the frame that the true mask covers, where it covers any.
+    """
 
     protocol: str
     video: str
     annotator: int
     target: str
+    sentence: str
+    size: float
     scores: ObjectScores
 
 
@@ -103,10 +112,10 @@ def score_video(
                 tally.add(key, predicted, truths[protocol])
     video.check_described_objects(sorted(seen))
     return [
-        ScoredObject(protocol, video.id, predicted_set.annotator, target, ObjectScores(*frames.T))
+        _scored(protocol, video.id, predicted_set.annotator, *result)
         for predicted_set, by_protocol in zip(sets, tallies, strict=True)
         for protocol, tally in by_protocol.items()
-        for target, frames in tally.results()
+        for result in tally.results()
     ]
 
 
@@ -116,6 +125,19 @@ def summarise_objects(objects: Iterable[ScoredObject]) -> dict[str, float]:
     for each in objects:
         sets[each.annotator].append(each.scores)
     return mean_over_sets(sets)
+
+
+def _scored(
+    protocol: str, video: str, annotator: int, target: str, sentence: str, frames: np.ndarray
+) -> ScoredObject:
+    j, f, sizes = frames.T
+    size = float(sizes.sum() / max(1, np.count_nonzero(sizes)))
+    return ScoredObject(protocol, video, annotator, target, sentence, size, ObjectScores(j, f))
+
+
+def _compare(predicted: Region, true: Region) -> tuple[float, float, float]:
+    """What is kept of a frame: J, F and the share of it that the true mask covers."""
+    return *predicted.j_and_f(true), true.area / math.prod(true.frame_size)
 
 
 class _Regions:
@@ -149,19 +171,19 @@ class _OwnObjects:
         self.answers = predicted_set.answers
         self.keys = range(1, length - 1) if semi_supervised else range(length)
         self.leaves_out_void = not semi_supervised
-        self.scores = np.zeros((len(self.answers), len(self.keys), 2))
+        self.scores = np.zeros((len(self.answers), len(self.keys), 3))
 
     def add(self, key: int, predicted: _Regions, true: _Regions) -> None:
         if key in self.keys:
             void = true.masks.void if self.leaves_out_void else None
             self.scores[:, self.keys.index(key)] = [
-                predicted.of(answer, void).j_and_f(true.of(expression.object_ids, void))
+                _compare(predicted.of(answer, void), true.of(expression.object_ids, void))
                 for expression, answer in self.answers.items()
             ]
 
-    def results(self) -> Iterator[tuple[str, np.ndarray]]:
+    def results(self) -> Iterator[tuple[str, str, np.ndarray]]:
         for expression, frames in zip(self.answers, self.scores, strict=True):
-            yield f'expression {expression.id}', frames
+            yield f'expression {expression.id}', expression.text, frames
 
 
 class _MatchedObjects:
@@ -169,28 +191,29 @@ class _MatchedObjects:
 
     def __init__(self, predicted_set: PredictedSet, length: int) -> None:
         self.length = length
-        self.scores: dict[tuple[int, ...], np.ndarray] = {}  # (N, K, 2); under (), of no mask
+        self.scores: dict[tuple[int, ...], np.ndarray] = {}  # (N, K, 3); under (), of no mask
 
     def add(self, key: int, predicted: _Regions, true: _Regions) -> None:
         if key == 0:  # as in the official tool, the first frame says how many objects there are
             shown = [id_ for id_ in true.masks.ids if true.of((id_,), true.masks.void).area]
             self.true_ids = range(1, max([1, *shown]) + 1)
-            self.scores[()] = np.zeros((len(self.true_ids), self.length, 2))
+            self.scores[()] = np.zeros((len(self.true_ids), self.length, 3))
         for id_ in predicted.masks.ids:
             if (id_,) not in self.scores:  # its mask was empty so far
                 self.scores[id_,] = self.scores[()].copy()
         void = true.masks.void
         for proposal, scores in self.scores.items():
             region = predicted.of(proposal, void)
-            scores[:, key] = [region.j_and_f(true.of((id_,), void)) for id_ in self.true_ids]
+            scores[:, key] = [_compare(region, true.of((id_,), void)) for id_ in self.true_ids]
 
-    def results(self) -> Iterator[tuple[str, np.ndarray]]:
+    def results(self) -> Iterator[tuple[str, str, np.ndarray]]:
         empty, *proposals = (self.scores[each] for each in sorted(self.scores))
         missing = [empty] * max(0, len(self.true_ids) - len(proposals))
-        pairs = np.stack([*proposals, *missing], axis=1)  # (N, proposals, K, 2)
-        rows, columns = linear_sum_assignment(pairs.mean(axis=2).sum(axis=2), maximize=True)
+        pairs = np.stack([*proposals, *missing], axis=1)  # (N, proposals, K, 3)
+        j_plus_f = pairs[..., :2].mean(axis=2).sum(axis=2)
+        rows, columns = linear_sum_assignment(j_plus_f, maximize=True)
         for row, column in zip(rows, columns, strict=True):
-            yield f'object {self.true_ids[row]}', pairs[row, column].copy()
+            yield f'object {self.true_ids[row]}', '', pairs[row, column].copy()
 
 
 _TALLIES: dict[str, Callable[[PredictedSet, int], _OwnObjects | _MatchedObjects]] = {

@@ -73,9 +73,13 @@ class SeparateMasks:
 
 
 def distinct_values(pixels: np.ndarray) -> list[int]:
-    """Faster than ``np.unique`` on masks: every value starts a run, and there are few runs."""
+    """Faster than ``np.unique`` on masks, in which most groups of 8 bytes repeat the one before."""
     flat = pixels.ravel()
-    return sorted({int(flat[0]), *np.unique(flat[1:][flat[1:] != flat[:-1]]).tolist()})
+    whole = len(flat) - len(flat) % 8
+    words = flat[:whole].view(np.uint64)
+    fresh = np.concatenate([words[:1], words[1:][words[1:] != words[:-1]]]).view(flat.dtype)
+    flat = np.concatenate([fresh, flat[whole:]])
+    return np.unique(np.concatenate([flat[:1], flat[1:][flat[1:] != flat[:-1]]])).tolist()
 
 
 def _union(

@@ -66,7 +66,11 @@ class MaskSource(ABC):
             if frame.size != size:
                 check_size(self.name_of(key), frame.size, self.name_of(keys[0]), size)
             for id_ in frame.ids:
-                masks[ids.index(id_), place] = frame.mask([id_])
+                mask = masks[ids.index(id_), place]
+                if isinstance(frame, LabelMap):  # training reads these, and a copy would show
+                    np.equal(frame.labels, id_, out=mask)
+                else:
+                    mask[:] = frame.mask([id_])
         if all(frame.void is None for frame in frames):
             return Objects(ids, masks)
         nothing = np.zeros(size, dtype=bool)
@@ -183,6 +187,10 @@ class Outlines(MaskSource):
 def as_rle(outline: Any, size: Size, name: str) -> dict[str, Any]:
     """A compressed RLE of ``size``, from polygons or from an RLE with a list or a string."""
     if isinstance(outline, list):
+        # pycocotools takes memory for each pixel along an edge, however far it leaves the frame.
+        reach = 10 * max(size)
+        if not all(type(x) in (int, float) and abs(x) <= reach for each in outline for x in each):
+            raise DataError(f'{name} has a polygon with a corner that is not in or near its frame.')
         return coco_mask.merge(coco_mask.frPyObjects(outline, *size))
     check_size(name, outline['size'], 'its frame', size)
     if not isinstance(outline['counts'], list):

@@ -18,6 +18,7 @@ from rvos_mm.video import Footage, ImageFiles, VideoFile
 from rvos_mm.video.names import listed_images, numbered_images
 
 from .base import Counts, Video
+from .categories import read_categories
 from .single_frames import SingleFrameBenchmark
 from .text_files import SEPARATOR, read_lines, read_table, split_cells, whole_number
 
@@ -61,6 +62,11 @@ class A2DSentences(SingleFrameBenchmark):
                 each for each in self.expressions[video_id] if each.object_ids[0] in present
             ]:
                 yield Video(video_id, frames, [number - 1], [str(number)], shown, masks)
+
+    def read_categories(self) -> dict[tuple[str, str], list[str]]:
+        if self.split not in ('test', 'non-trivial'):  # A2Dre+ has other sentences
+            return {}
+        return {(video, str(id_)): kinds for video, id_, kinds in read_categories(self, 'A2D')}
 
     def find_frames(self, video_id: str) -> Footage:
         clips = self.locate('Release/clips320H', 'Release/CLIPS320', 'Release/pngs320H', 'pngs320H')

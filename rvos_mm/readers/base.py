@@ -34,14 +34,17 @@ class Benchmark(ABC):
         FOLDERS: Usual names of the dataset's folder.
         PUBLISHED: The splits with their published sizes. The first is the default.
         PROTOCOLS: How predictions are scored; first the way behind the papers' tables.
+        FURTHER_PROTOCOLS: Those that are used only when they are asked for.
         SUBMISSION_FOLDER: The top of the server's archive, for splits without public masks.
         MASKS_CHOOSE_FRAMES: Whether the key frames are whichever have a mask.
         caveats: How the files at hand make scores unlike the published ones.
+        has_sentences: False if the sentences are absent, so that the texts only name objects.
     """
 
     FOLDERS: ClassVar[tuple[str, ...]]
     PUBLISHED: ClassVar[Mapping[str, Counts]]
     PROTOCOLS: ClassVar[tuple[str, ...]] = ('own-object',)
+    FURTHER_PROTOCOLS: ClassVar[tuple[str, ...]] = ()
     SUBMISSION_FOLDER: ClassVar[str] = ''
     MASKS_CHOOSE_FRAMES: ClassVar[bool] = False
 
@@ -58,6 +61,7 @@ class Benchmark(ABC):
         self.split = split or self.default_split()
         self.published = self.PUBLISHED.get(self.split, Counts(None, None))
         self.caveats: list[str] = []
+        self.has_sentences = True
         self.video_ids = self.read_index()
         if not self.video_ids:
             raise DataError(f'{self.root} has no videos in the split {self.split!r}.')
@@ -81,6 +85,10 @@ class Benchmark(ABC):
 
     def find_all(self) -> list[Video]:
         return [video for id_ in self.video_ids for video in self.find(id_)]
+
+    def read_categories(self) -> dict[tuple[str, str], list[str]]:
+        """The kinds of each expression, by its video's id and its own, where they are at hand."""
+        return {}
 
     def default_split(self) -> str:
         return next(iter(self.PUBLISHED))

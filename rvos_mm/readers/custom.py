@@ -49,7 +49,7 @@ class CustomVideos(Benchmark):
                     raise DataError(f'{place}: the {what} is empty.')
             if self.has_masks and not objects:
                 raise DataError(f'{place} names no object. Write 0 if none is meant.')
-            video_id = self._video_id(composed(from_text_cell(video)))
+            video_id = self._video_id(from_text_cell(video))
             ids, so_far = self._object_ids(video_id, objects, place), self.expressions[video_id]
             so_far.append(Expression(str(len(so_far)), from_text_cell(text), ids))
         return list(self.expressions)
@@ -83,11 +83,11 @@ class CustomVideos(Benchmark):
 
     def _video_id(self, name: str) -> str:
         """The table may name a video file with or without its suffix."""
-        stem = name.rpartition('.')[0]
+        stem, _, suffix = name.rpartition('.')
         if self.sources:
             is_file = any(composed(path.name) == name for path in self.sources.get(stem, []))
         else:
-            is_file = bool(stem) and not self.optional(f'masks/{name}')
+            is_file = suffix[:1].isalpha() and bool(stem) and not self.optional(f'masks/{name}')
         return stem if is_file else name
 
     def _source(self, video_id: str) -> Path:

@@ -13,6 +13,7 @@ from rvos_mm.masks.sources import BinaryMaps, LabelMaps
 from rvos_mm.video.names import listed_images, numbered_images
 
 from .base import Benchmark, Counts, Video, stems, whole_video
+from .categories import read_categories
 from .text_files import read_lines
 from .youtube_vos import read_meta_expressions
 
@@ -30,6 +31,7 @@ class RefDAVIS17(Benchmark):
     FOLDERS = ('ref-davis',)
     PUBLISHED: ClassVar[Mapping[str, Counts]] = {'val': Counts(30, 244), 'train': Counts(60, None)}
     PROTOCOLS = ('unsupervised', 'own-object')
+    FURTHER_PROTOCOLS = ('semi-supervised',)
 
     expressions: dict[str, list[Expression]] | None
 
@@ -69,6 +71,13 @@ class RefDAVIS17(Benchmark):
             video.check_described_objects()
         yield video
 
+    def read_categories(self) -> dict[tuple[str, str], list[str]]:
+        annotator = TEXT_FILES.index('Davis17_annot1_full_video.txt')  # the only set that has them
+        return {
+            (video, _expression_id(id_, annotator, len(TEXT_FILES))): kinds
+            for video, id_, kinds in read_categories(self, 'DAVIS17')
+        }
+
 
 class RefDAVIS16(Benchmark):
     """One foreground per video: every pixel of its masks that is not 0."""
@@ -104,6 +113,7 @@ def listed_videos(path: Path) -> list[str]:
 
 def _texts_if_any(benchmark: Benchmark, names: list[str]) -> dict[str, list[Expression]] | None:
     if not (benchmark.needs_sentences or benchmark.optional('davis_text_annotations')):
+        benchmark.has_sentences = False
         return None
     return read_texts([benchmark.locate(f'davis_text_annotations/{name}') for name in names])
 

@@ -11,7 +11,7 @@ from rvos_mm.video import ImageFiles
 
 from .base import Benchmark, Counts, Video
 from .single_frames import SINGLE_FRAME_PROTOCOLS
-from .text_files import expecting, read_json, read_plain_pickle
+from .text_files import expecting, image_size_in, read_json, read_plain_pickle
 
 
 def _sentences(**splits: int) -> dict[str, Counts]:
@@ -63,6 +63,7 @@ class RefCOCO(Benchmark):
                 raise DataError(f'The image {path} is missing.')
             frames = ImageFiles([str(path)])
         if self.with_masks:
+            size = image_size_in(size, self.instances_path)
             masks = Outlines(self.objects[video_id], size, str(self.instances_path))
         yield Video(video_id, frames, [0], ['0'], self.expressions[video_id], masks)
 

@@ -14,9 +14,9 @@ from rvos_mm.masks.sources import Outlines
 from rvos_mm.video import Footage
 
 from .base import Benchmark, Video
-from .text_files import expecting, read_json
+from .text_files import expecting, image_size_in, read_json
 
-SINGLE_FRAME_PROTOCOLS = ('all-queries',)
+SINGLE_FRAME_PROTOCOLS = ('all-queries', 'best-query')
 _IMAGE_ID = re.compile(r'v_(.*)_f_(\d+)(?:_i_(.+))?')  # a video's own name may hold _f_
 
 
@@ -59,6 +59,7 @@ class SingleFrameBenchmark(Benchmark):
         """The test videos by ``COCO_TRUTH``, where it has to stand in for these files."""
         if self.split != 'test' or not self._may_use_coco_truth or self.optional(*sentence_files):
             return None
+        self.has_sentences = False
         self.expressions = {
             video: [
                 Expression(str(id_), f'object {id_}', (id_,))
@@ -79,7 +80,7 @@ class SingleFrameBenchmark(Benchmark):
         frames = self.find_frames(video_id) if self.with_frames else None
         for frame, rles in self._coco_truth[video_id].items():
             if shown := [each for each in self.expressions[video_id] if each.object_ids[0] in rles]:
-                size = tuple(rles[shown[0].object_ids[0]]['size'])
+                size = image_size_in(rles[shown[0].object_ids[0]]['size'], path)
                 masks = Outlines({id_: [rle] for id_, rle in rles.items()}, size, str(path))
                 yield Video(video_id, frames, [frame - 1], [str(frame)], shown, masks)
 

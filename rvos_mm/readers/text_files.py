@@ -1,4 +1,4 @@
-"""Annotation files, read so that every complaint can name its line."""
+"""Tables, JSON files and plain pickles, read so that every complaint can name its place."""
 
 import csv
 import json
@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from rvos_mm.errors import DataError
+from rvos_mm.video.names import composed
 
 SEPARATOR = re.compile(r'[,;\t|]')
+MAX_PIXELS = 16384**2
 FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
 
 
@@ -58,7 +60,7 @@ def expecting(place: object, content: str) -> Iterator[None]:
 
 def read_text(path: Path, encoding: str = 'utf-8-sig') -> str:
     try:
-        return path.read_text(encoding)
+        return composed(path.read_text(encoding))
     except OSError as error:
         raise DataError(f'{path} cannot be read: {error.strerror}.') from error
     except UnicodeDecodeError as error:
@@ -84,10 +86,18 @@ def whole_number(cell: str, place: str) -> int:
     return int(digits)
 
 
+def image_size_in(numbers: Sequence[Any], place: object) -> tuple[int, int]:
+    """A height and a width as a JSON file states them."""
+    height, width = (whole_number(str(each), f'{place}, size') for each in numbers)
+    if not 0 < height * width <= MAX_PIXELS:
+        raise DataError(f'{place} gives a frame the height {height} and the width {width}.')
+    return height, width
+
+
 def sentence(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f'the expression {value!r} is not text')
-    return value
+    return composed(value)
 
 
 def as_text_cell(cell: Any) -> Any:
@@ -129,6 +139,7 @@ def read_table(
         row_separator: What the rows may use instead of the header's separator.
     """
     header = table_header(path, columns)
+    # With one more line at the end, a quote that is never closed always spans several.
     lines = [f'{line}\n' for line in (*read_text(path).split('\n'), '')]
     first_row = next(filter(str.strip, lines[header.line :]), '')
     separator = row_separator if row_separator and row_separator in first_row else header.separator
@@ -140,14 +151,12 @@ def read_table(
                 f'{place} has {len(cells)} cells where the header has {len(header.names)}. '
                 f'A text that holds {separator!r} or a line break needs quotes round it.'
             )
-        wanted = [cells[header.names.index(column)] for column in columns]
-        unnamed = [cell for cell, name in zip(cells, header.names, strict=True) if not name]
-        if header.names[-1] == '' and unnamed[-1]:
+        if cells[-1] and not header.names[-1]:
             raise DataError(
-                f'{place} has {unnamed[-1]!r} in a last column that has no name. Name the column, '
+                f'{place} has {cells[-1]!r} in a last column that has no name. Name the column, '
                 f'or put quotes round a text that holds {separator!r}.'
             )
-        yield place, wanted
+        yield place, [cells[header.names.index(column)] for column in columns]
 
 
 def _rows(

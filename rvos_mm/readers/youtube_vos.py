@@ -14,7 +14,7 @@ from rvos_mm.video.frames import Size, image_size
 from rvos_mm.video.names import listed_images
 
 from .base import Benchmark, Counts, Video, stems, whole_video
-from .text_files import expecting, read_json, sentence, whole_number
+from .text_files import expecting, image_size_in, read_json, sentence, whole_number
 
 VALID_VIDEOS = 202
 # The first release's name, then the second's.
@@ -184,7 +184,6 @@ class MeViS(Benchmark):
     def _size(self, video_id: str, tracks: Mapping[int, list[Any]]) -> Size:
         """The size of the video's masks. Only if it has none at all is a frame needed."""
         if rle := next((each for track in tracks.values() for each in track if each), None):
-            height, width = rle['size']
-            return height, width
+            return image_size_in(rle['size'], self.mask_file)
         folder = self.locate(f'{self.split}/JPEGImages/{video_id}')
         return image_size(listed_images(folder, self.listings[video_id].frame_numbers[:1])[0])

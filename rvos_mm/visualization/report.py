@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 BINS = 10
-_STYLE = """
+STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2733; background: #f5f7f9; margin: 0 }
 main { max-width: 1080px; margin: auto; padding: 16px 24px 48px; overflow-wrap: anywhere }
 h1 { margin-bottom: 4px } h2 { margin: 32px 0 8px } p { color: #566373; margin: 4px 0 12px }
@@ -48,7 +48,7 @@ def render_report(
     )
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>rvos_mm test report</title>
-<meta name="viewport" content="width=device-width, initial-scale=1"><style>{_STYLE}</style></head>
+<meta name="viewport" content="width=device-width, initial-scale=1"><style>{STYLE}</style></head>
 <body><main><h1>Test report</h1><p>{about}</p>
 <h2>Scores, in percent</h2><div class="grid" style="--w: 160px">{scores}</div>
 <h2>IoU of the {len(ious)} samples</h2>
@@ -70,11 +70,15 @@ def _histogram(ious: Sequence[float]) -> str:
     )
 
 
+def data_url(picture: Image.Image) -> str:
+    picture.save(jpeg := BytesIO(), 'JPEG', quality=88)
+    return f'data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}'
+
+
 def _figure(case: Case) -> str:
-    case.picture.save(jpeg := BytesIO(), 'JPEG', quality=88)
     return (
         f'<figure class="card"><img alt="{escape(case.text)}" '
-        f'src="data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}">'
+        f'src="{data_url(case.picture)}">'
         f'<figcaption>{escape(case.text)}'
         f'<small>IoU {case.iou:.2f} · {escape(case.place)}</small></figcaption></figure>'
     )

@@ -32,13 +32,15 @@ def test_score_command_equals_the_reference_on_real_masks(shared, dataset, tmp_p
     (truth,) = folder.glob('*_in_coco_format.json')
     results = list(shifted_results(json.loads(truth.read_text())['annotations']))
     (tmp_path / 'results.json').write_text(json.dumps(results))
-    options = ['--data-root', str(folder), '--json', str(tmp_path / 'out.json')]
+    options = ['--data-root', str(folder), '--json', str(tmp_path / 'out.json'), '--breakdown']
     main(['score', dataset, str(tmp_path / 'results.json'), *options])
 
     result = json.loads((tmp_path / 'out.json').read_text())
     expected = json.loads((folder / 'expected_metrics_shifted.json').read_text())
     assert (result['protocol'], result['caveats']) == ('all-queries', [])
     assert result['metrics'] == pytest.approx(expected, abs=1e-6)
+    if dataset == 'a2d':  # the published number of A2Dre's frames
+        assert result['breakdowns']['A2Dre category']['non-trivial']['samples'] == 1205
 
 
 @settings(max_examples=25)

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from matplotlib import colormaps
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from rvos_mm.errors import DataError
+from rvos_mm.masks.frame_masks import distinct_values
 from rvos_mm.masks.legend import Legend
 from rvos_mm.masks.mask_images import MaskImages
 from rvos_mm.masks.sources import LabelMaps
@@ -195,3 +199,8 @@ def test_the_reported_samples_equal_the_plain_mask(shared):
         images = MaskImages([str(path)], legend(1))
         assert np.array_equal(images.mask(0), plain), path
         assert np.array_equal(images.labels(0).labels, plain), path
+
+
+@given(arrays(st.sampled_from(['u1', '>u2', 'i4']), array_shapes(max_dims=2, max_side=20)))
+def test_the_quick_search_finds_every_value(pixels):
+    assert distinct_values(pixels) == np.unique(pixels).tolist()

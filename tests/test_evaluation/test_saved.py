@@ -2,7 +2,10 @@
 
 import csv
 import json
+import pickle
 import shutil
+import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,3 +173,156 @@ def test_a_name_like_a_formula_stays_text_in_the_csv(generated_data, score, tmp_
     assert score('custom', masks, root=root)['metrics']['J&F'] == 1
     with (tmp_path / 'out.csv').open() as file:
         assert [row['video'] for row in csv.DictReader(file)] == ["'=1+1", "'=1+1", 'valid00001']
+
+
+def rows_of(folder):
+    with (folder / 'out.csv').open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize('name', ['cam1_{:05}.png', '{:05}_mask.png', '{}_v2.png', '{}.jpg'])
+def test_masks_are_found_by_the_number_that_changes(ytvos, score, tmp_path, name):
+    folder = write_by_expression(ytvos, tmp_path / 'masks', name=name)
+    assert score('ytvos', folder)['metrics']['J&F'] == 7 / 8
+
+
+def test_previews_beside_the_masks_are_passed_over(ytvos, score, tmp_path):
+    folder = write_by_expression(ytvos, tmp_path / 'masks')
+    for place in ('valid00000', 'valid00000/1', '.'):
+        shutil.copy(ytvos / 'valid/JPEGImages/valid00000/00000.jpg', folder / place)
+    (folder / 'about.json').write_text('{"caveats": ["refined"]}')
+    result = score('ytvos', folder)
+    assert (result['metrics']['J&F'], result['caveats'][0]) == (7 / 8, 'refined')
+
+
+def test_accents_match_however_they_are_spelt(generated_data, score, tmp_path):
+    root = shutil.copytree(generated_data / 'custom', tmp_path / 'mine')
+    for kind in ('videos', 'masks'):
+        (root / kind / 'valid00000').rename(root / kind / unicodedata.normalize('NFD', 'café'))
+    (root / 'val.csv').write_text((root / 'val.csv').read_text().replace('valid00000', 'café'))
+    masks = shutil.copytree(root / 'masks', tmp_path / 'copy')
+    for path in (masks, shutil.make_archive(masks, 'zip', masks)):
+        assert score('custom', path, root=root)['metrics']['J&F'] == 1
+    main(['check-data', 'custom', '--data-root', str(root), '--videos', 'cafe\u0301'])
+
+
+@pytest.mark.parametrize(
+    ('dataset', 'masks'),
+    [('custom', 'custom/masks'), ('davis17', 'ref-davis/DAVIS/Annotations')],
+)
+def test_the_true_masks_are_refused_as_predictions(generated_data, score, tmp_path, dataset, masks):
+    (tmp_path / 'link').symlink_to(generated_data / masks)
+    for path in (generated_data / masks, tmp_path / 'link'):
+        with pytest.raises(SystemExit, match="the dataset's own true masks"):
+            score(dataset, path)
+
+
+@pytest.mark.parametrize(
+    ('dataset', 'folder', 'unneeded'),
+    [
+        ('davis17', 'ref-davis', ['DAVIS/JPEGImages', 'davis_text_annotations']),
+        ('ytvos', 'ref-youtube-vos', ['valid/JPEGImages']),
+        ('custom', 'custom', ['videos']),
+    ],
+)
+def test_scoring_needs_no_frames_nor_davis_sentences(
+    generated_data, ytvos, score, tmp_path, dataset, folder, unneeded
+):
+    for video in videos_of(ytvos, 'valid'):
+        for index, labels in enumerate(labels_of(ytvos, video)):
+            save(tmp_path / f'masks/{video}/{index}.png', Image.fromarray(np.roll(labels, 2)))
+    root = shutil.copytree(generated_data / folder, tmp_path / 'bare')
+    for part in unneeded:
+        shutil.rmtree(root / part)
+    whole, bare = score(dataset, tmp_path / 'masks'), score(dataset, tmp_path / 'masks', root=root)
+    assert 0.3 < bare['metrics']['J'] == whole['metrics']['J'] < 0.9
+    assert bare['other_protocols'] == whole['other_protocols']
+    assert any(row['sentence'] for row in bare['samples']) == (dataset != 'davis17')
+
+
+def test_mttrs_file_of_true_masks_is_all_that_a2d_needs(score, tmp_path):
+    (root := tmp_path / 'a2d').mkdir()
+    sample = dict(image_id='v_clip_f_40_i_2', segmentation=rle(np.ones((4, 4))))
+    truth = json.dumps(dict(annotations=[sample]))
+    (root / 'a2d_sentences_test_annotations_in_coco_format.json').write_text(truth)
+    (path := tmp_path / 'results.json').write_text(
+        json.dumps([sample | dict(segmentation=rle(np.eye(4)), score=1)])
+    )
+    assert score('a2d', path, root=root)['metrics']['overall_iou'] == pytest.approx(1 / 4)
+
+
+def test_the_pickle_of_a_test_run_is_read_without_running_code(ytvos, score, tmp_path):
+    records = [
+        dict(
+            video_id=video,
+            expression_id=id_,
+            text=each['exp'],
+            frame_names=entry['frames'],
+            scores=[[0.9, 0.2], [0.0, 0.8]],  # the second is best over the whole track
+            masks=[[rle(m == 0), rle(m == int(each['obj_id']))] for m in labels_of(ytvos, video)],
+            caveats=['exchanged texts'],
+        )
+        for video, entry in videos_of(ytvos, 'valid').items()
+        for id_, each in entry['expressions'].items()
+    ]
+    (path := tmp_path / 'out.pkl').write_bytes(pickle.dumps(records, protocol=2))
+    result = score('ytvos', path)
+    assert (result['metrics']['J&F'], result['caveats'][0]) == (1, 'exchanged texts')
+    path.write_bytes(pickle.dumps([Path('x')]))
+    with pytest.raises(SystemExit, match='could run code'):
+        score('ytvos', path)
+
+
+@pytest.mark.parametrize(
+    ('name', 'edit'),
+    [
+        ('out.json', lambda text: '{"metrics": {}}'),
+        ('out.json', lambda text: text.replace('{', '{"my note": 1,', 1)),
+        ('out.csv', lambda text: 'video,objects,expression\n'),
+        ('out.csv', lambda text: text + 'mean of my runs,0.5\n'),
+    ],
+)
+def test_only_our_own_results_are_replaced(ytvos, score, tmp_path, name, edit):
+    folder = write_by_expression(ytvos, tmp_path / 'masks')
+    score('ytvos', folder, '--videos', 'valid00000')
+    assert len(score('ytvos', folder)['samples']) == len(rows_of(tmp_path)) == 16
+    (tmp_path / name).write_text(users := edit((tmp_path / name).read_text()))
+    with pytest.raises(SystemExit, match=f'{name} exists, and is not an earlier result'):
+        score('ytvos', folder)
+    assert (tmp_path / name).read_text() == users
+
+
+def test_no_input_is_replaced(ytvos, score, tmp_path):
+    root = shutil.copytree(ytvos, tmp_path / 'ytvos')
+    folder = write_by_expression(ytvos, tmp_path / 'masks')
+    for path, message in {
+        root / 'meta_expressions/valid/meta_expressions.json': "in the dataset's folder",
+        folder / 'valid00000/0/00000.png': 'not an earlier result',
+        tmp_path / 'out.csv': 'must all be different',
+    }.items():
+        with pytest.raises(SystemExit, match=message):
+            score('ytvos', folder, '--json', path, root=root)
+
+
+def test_rows_have_sentences_and_scores_are_broken_down(score, tmp_path):
+    labels = np.zeros((2, 20, 20), dtype=np.uint8)
+    labels[:, :10, :10], labels[0, 15, 15] = 1, 2
+    for index, frame in enumerate(labels):
+        save(tmp_path / f'mine/masks/a/{index}.png', Image.fromarray(frame))
+        save(tmp_path / f'masks/a/{index}.png', Image.fromarray(frame % 2))
+    rows = 'a,1,the box\na,2,a speck that is soon gone again\na,0,a cat'
+    (tmp_path / 'mine/val.csv').write_text(f'video,objects,expression\n{rows}')
+    result = score('custom', tmp_path / 'masks', '--breakdown', root=tmp_path / 'mine')
+    assert [(row['sentence'][:7], float(row['size'])) for row in rows_of(tmp_path)] == [
+        ('the box', 1 / 4),
+        ('a speck', 1 / 400),
+        ('a cat', 0),
+    ]
+    assert {
+        way: {name: tuple(each.values()) for name, each in classes.items()}
+        for way, classes in result['breakdowns'].items()
+    } == {
+        'object size': {'absent': (1, 1), 'up to 1% of the frame': (1, 0.5), 'over 10%': (1, 1)},
+        'described objects': {'2': (3, 2.5 / 3)},
+        'sentence length': {'up to 5 words': (2, 1), '6 to 10': (1, 0.5)},
+    }

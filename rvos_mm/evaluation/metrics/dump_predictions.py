@@ -45,6 +45,6 @@ class DumpPredictions(SampleMetric):
         ]
 
     def summarise(self, reduced: Sequence[list[dict[str, Any]]]) -> dict[str, float]:
-        with whole_or_absent(self.path) as partial:
+        with whole_or_absent(self.path, replace=False) as partial:
             mmengine.dump(list(chain.from_iterable(reduced)), partial, self.path.suffix[1:])
         return {}

@@ -2,7 +2,8 @@
 
 from .finding import load_predictions, open_predictions
 from .predictions import Predictions, check_complete, predicted_labels
-from .scoring import Report, score_predictions
+from .report import Report
+from .scoring import score_predictions
 
 __all__ = [
     'Predictions',

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,106 +20,142 @@ from rvos_mm.evaluation.video_scoring import (
 )
 from rvos_mm.expressions import by_annotator
 from rvos_mm.masks.frame_masks import Size
-from rvos_mm.readers import Benchmark, Video
+from rvos_mm.readers import BENCHMARKS, Benchmark, Video
 from rvos_mm.readers.single_frames import SINGLE_FRAME_PROTOCOLS
 
 from .finding import load_predictions
 from .predictions import OutlineTrack, Predictions, Track, predicted_labels
+from .report import Report, Row
 
 Tracks = Mapping[str, Track]
-
-
-@dataclass
-class Report:
-    """``scores`` by protocol, the default first, and one of the ``rows`` for each sample."""
-
-    scores: dict[str, dict[str, float]]
-    rows: list[dict[str, Any]]
-    caveats: list[str] = field(default_factory=list)
-    notes: dict[str, Any] = field(default_factory=dict)
 
 
 def score_predictions(
     benchmark: Benchmark, path: Path, protocols: Sequence[str], workers: int | None = None
 ) -> Report:
+    """Score the predictions at ``path`` in ``workers`` processes; by default one for each core."""
     predictions, videos = load_predictions(benchmark, path)
     if benchmark.PROTOCOLS == SINGLE_FRAME_PROTOCOLS:
-        report = _frame_report(_run(_score_frame, videos, predictions, workers))
+        overlaps, rows = _run(_score_frame, videos, predictions, workers)
+        scores = _frame_scores(overlaps, protocols)
     else:
         job = partial(_score_video, protocols=protocols, as_labels=bool(predictions.label_sets))
-        report = _video_report(_run(job, videos, predictions, workers), protocols)
+        objects, rows = _run(job, videos, predictions, workers)
+        scores = {
+            protocol: summarise_objects(each for each in objects if each.protocol == protocol)
+            for protocol in protocols
+        }
+    if not benchmark.has_sentences:
+        rows = [row | dict(sentence='') for row in rows]
+    dataset = next(
+        (name for name, kind in BENCHMARKS.items() if kind is type(benchmark)),
+        type(benchmark).__name__,
+    )
+    report = Report(
+        dataset, benchmark.split, scores, rows, _caveats(benchmark, predictions, videos)
+    )
     if 'unsupervised' in protocols:
         masks = videos[0].unsupervised_masks or videos[0].masks
         report.notes['unsupervised_truth'] = str(Path(str(masks)).parent)
-
-    report.caveats = [*dict.fromkeys(benchmark.caveats + predictions.caveats)]
-    if predictions.label_sets == [''] and len(by_annotator(videos[0].expressions)) > 1:
-        report.caveats.append('one set of predictions for all annotators')
-    whole = benchmark.published.videos or len(benchmark.split_ids)
-    if len(benchmark.video_ids) != whole:
-        report.caveats.append(f'{len(benchmark.video_ids)} of {whole} videos')
     return report
 
 
+def predicted_sets(video: Video, tracks: Tracks, as_labels: bool) -> list[PredictedSet]:
+    """How to read what was predicted from each annotator's expressions."""
+    if not as_labels:
+        return sets_by_expression(
+            video, lambda index, key, size: tracks[video.expressions[index].id].mask(key, size)
+        )
+    sets = []
+    for annotator, members in by_annotator(video.expressions).items():
+        answers = {video.expressions[i]: video.expressions[i].object_ids for i in members}
+        track = tracks.get('') or tracks[f'anno_{annotator}']
+        sets.append(PredictedSet(annotator, answers, partial(predicted_labels, track, video)))
+    # The other annotators would be scored on the same predictions.
+    return sets[:1] if '' in tracks else sets
+
+
+def _caveats(benchmark: Benchmark, predictions: Predictions, videos: Sequence[Video]) -> list[str]:
+    caveats = [*dict.fromkeys(benchmark.caveats + predictions.caveats)]
+    if predictions.label_sets == [''] and len(by_annotator(videos[0].expressions)) > 1:
+        caveats.append('one set of predictions for all annotators')
+    whole = benchmark.published.videos or len(benchmark.split_ids)
+    if len(benchmark.video_ids) != whole:
+        caveats.append(f'{len(benchmark.video_ids)} of {whole} videos')
+    return caveats
+
+
 def _run(
-    job: Callable[[Video, Tracks], list[Any]],
+    job: Callable[[Video, Tracks], list[tuple[Any, Row]]],
     videos: Sequence[Video],
     predictions: Predictions,
     workers: int | None,
-) -> list[Any]:
+) -> tuple[list[Any], list[Row]]:
+    """What the metrics need of each sample of all videos, and its row."""
     tracks = map(predictions.tracks, videos)
     with ProcessPoolExecutor(workers) as pool:
         try:
             results = pool.map(job, videos, tracks, chunksize=1 + len(videos) // 256)
-            return [each for result in results for each in result]
+            samples = [each for result in results for each in result]
         finally:
             pool.shutdown(cancel_futures=True)  # so that an error is reported at once
+    return [reduced for reduced, _ in samples], [row for _, row in samples]
 
 
-def _score_frame(video: Video, tracks: Tracks) -> list[CandidateOverlaps]:
+def _score_frame(video: Video, tracks: Tracks) -> list[tuple[CandidateOverlaps, Row]]:
+    frame_areas = []
+
     def read_candidates(index: int, key: int, size: Size) -> tuple[list[float], list[Any]]:
+        frame_areas.append(size[0] * size[1])
         track = tracks[video.expressions[index].id]
         if isinstance(track, OutlineTrack):
             return track.candidates(key, size)
         return [1.0], [coco_mask.encode(np.asfortranarray(track.mask(key, size)))]
 
-    return score_key_frames(video, read_candidates)
+    samples, results = score_key_frames(video, read_candidates), []
+    for sample, expression, area in zip(samples, video.expressions, frame_areas, strict=True):
+        best = sample.best()
+        row = dict(
+            sample=best.name,
+            score=float(best.scores[0]),
+            iou=float(best.ious[0]),
+            video=video.id,
+            target=f'expression {expression.id}',
+            sentence=expression.text,
+            size=float(best.true_area / area),
+            objects=len(video.legend.ids),
+            intersection=int(best.intersections[0]),
+            union=int(best.unions[0]),
+        )
+        results.append((sample, row))
+    return results
 
 
-def _frame_report(samples: Sequence[CandidateOverlaps]) -> Report:
-    best = [sample.best() for sample in samples]
-    rows = [dict(sample=each.name, score=each.scores[0], iou=each.ious[0]) for each in best]
-    scores = {'all-queries': a2d_scores(samples), 'best-query': a2d_scores(best)}
-    if all(len(sample.scores) == 1 for sample in samples):
-        del scores['all-queries']
-    return Report(scores, rows)
+def _frame_scores(
+    samples: Sequence[CandidateOverlaps], protocols: Sequence[str]
+) -> dict[str, dict[str, float]]:
+    scores = {}
+    if 'all-queries' in protocols and any(len(sample.scores) > 1 for sample in samples):
+        scores['all-queries'] = a2d_scores(samples)
+    return scores | {'best-query': a2d_scores([sample.best() for sample in samples])}
 
 
 def _score_video(
     video: Video, tracks: Tracks, protocols: Sequence[Any], as_labels: bool
-) -> list[ScoredObject]:
-    if not as_labels:
-        sets = sets_by_expression(
-            video, lambda index, key, size: tracks[video.expressions[index].id].mask(key, size)
+) -> list[tuple[ScoredObject, Row]]:
+    results = []
+    for each in score_video(video, predicted_sets(video, tracks, as_labels), protocols):
+        row = dict(
+            protocol=each.protocol,
+            video=video.id,
+            annotator=each.annotator,
+            target=each.target,
+            J=float(each.scores.j.mean()),
+            F=float(each.scores.f.mean()),
+            sentence=each.sentence,
+            size=each.size,
+            objects=len(video.legend.ids),
+            frames=len(each.scores.j),
         )
-        return score_video(video, sets, protocols)
-    sets = []
-    for annotator, members in by_annotator(video.expressions).items():
-        expressions = [video.expressions[index] for index in members]
-        read = partial(predicted_labels, tracks.get('') or tracks[f'anno_{annotator}'], video)
-        sets.append(PredictedSet(annotator, {e: e.object_ids for e in expressions}, read))
-    # The other annotators would be scored on the same predictions.
-    return score_video(video, sets[:1] if '' in tracks else sets, protocols)
-
-
-def _video_report(results: Sequence[ScoredObject], protocols: Sequence[str]) -> Report:
-    rows = [
-        dict(protocol=each.protocol, video=each.video, annotator=each.annotator, target=each.target)
-        | dict(J=each.scores.j.mean(), F=each.scores.f.mean())
-        for each in results
-    ]
-    scores = {
-        protocol: summarise_objects(each for each in results if each.protocol == protocol)
-        for protocol in protocols
-    }
-    return Report(scores, rows)
+        results.append((each, row))
+    return results
