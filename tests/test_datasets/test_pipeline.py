@@ -227,8 +227,9 @@ def test_every_other_transform_of_a_library_is_refused(library):
     others = {name: kind for name, kind in others.items() if name not in accepted}
     assert len(others) > 30
     for name, kind in others.items():
+        blank = kind() if hasattr(kind, '__del__') else kind.__new__(kind)  # needs no arguments
         with pytest.raises(ConfigError, match=name):
-            ClipPipeline([kind.__new__(kind), PACK])  # whatever its arguments
+            ClipPipeline([blank, PACK])
 
 
 def on_frames(change):

@@ -1,14 +1,29 @@
 import json
+import shutil
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from rvos_mm.annotated_video import Video
-from rvos_mm.datasets import RefYouTubeVOSDataset
+from rvos_mm.datasets import RefYouTubeVOSDataset, window_listing
 
 
-def windows_of(root, objects_on_frames, length):
-    """The (frames, objects) of each item, for videos whose frames show these objects."""
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv('TORCH_HOME', str(tmp_path / 'torch'))
+    return tmp_path / 'data'
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The key frames whose masks are read."""
+    keys, ids_shown = [], Video.ids_shown
+    monkeypatch.setattr(Video, 'ids_shown', lambda v, key: keys.append(key) or ids_shown(v, key))
+    return keys
+
+
+def write_videos(root, **objects_on_frames):
     videos = {}
     for video, frames in objects_on_frames.items():
         for kind in ('JPEGImages', 'Annotations'):
@@ -25,14 +40,18 @@ def windows_of(root, objects_on_frames, length):
         )
     (folder := root / 'meta_expressions/train').mkdir(parents=True)
     (folder / 'meta_expressions.json').write_text(json.dumps(dict(videos=videos)))
+
+
+def windows_of(root, length):
+    """The frames and the objects of each item."""
     dataset = RefYouTubeVOSDataset(data_root=str(root), split='train', num_frames=length)
     items = map(dataset.get_data_info, range(len(dataset)))
     return [(item['keys'], [e.object_ids[0] for e in item['expressions']]) for item in items]
 
 
-def test_a_window_has_the_objects_that_any_of_its_frames_shows(tmp_path):
-    videos = dict(a=[[1], [], [], [], [], [2], [], [1]], b=[[], [1, 2]])
-    assert windows_of(tmp_path, videos, length=3) == [
+def test_a_window_has_the_objects_that_any_of_its_frames_shows(root):
+    write_videos(root, a=[[1], [], [], [], [], [2], [], [1]], b=[[], [1, 2]])
+    assert windows_of(root, length=3) == [
         ([0, 1, 2], [1]),
         ([3, 4, 5], [2]),
         ([5, 6, 7], [1, 2]),
@@ -40,8 +59,34 @@ def test_a_window_has_the_objects_that_any_of_its_frames_shows(tmp_path):
     ]
 
 
-def test_one_mask_settles_two_windows_that_overlap(tmp_path, monkeypatch):
-    decoded, ids_shown = [], Video.ids_shown
-    monkeypatch.setattr(Video, 'ids_shown', lambda v, key: decoded.append(key) or ids_shown(v, key))
-    assert len(windows_of(tmp_path, dict(a=[[1, 2]] * 10), length=4)) == 3
+def test_one_mask_settles_two_windows_that_overlap(root, decoded):
+    write_videos(root, a=[[1, 2]] * 10)
+    assert len(windows_of(root, length=4)) == 3
     assert sorted(decoded) == [0, 6]
+
+
+def test_masks_are_read_again_only_when_they_change(root, decoded, monkeypatch):
+    monkeypatch.setattr(window_listing, 'MIN_VIDEOS_TO_CACHE', 1)
+    write_videos(root, a=[[1], [2]], b=[[1, 2]])
+    files = set(root.rglob('*'))
+    first = windows_of(root, length=1)
+    decoded.clear()
+    assert windows_of(root, length=1) == first == [([0], [1]), ([1], [2]), ([0], [1, 2])]
+    assert not decoded
+    assert set(root.rglob('*')) == files
+
+    (root / 'train/Annotations/a/00000.png').unlink()
+    shutil.copy(root / 'train/Annotations/b/00000.png', root / 'train/Annotations/a')
+    assert windows_of(root, length=1)[0] == ([0], [1, 2])
+    assert len(decoded) == 2
+
+
+def test_a_damaged_or_unwritable_cache_changes_nothing(root, monkeypatch):
+    monkeypatch.setattr(window_listing, 'MIN_VIDEOS_TO_CACHE', 1)
+    write_videos(root, a=[[1], [2]])
+    expected = windows_of(root, length=1)
+    (file,) = root.parent.glob('torch/**/*.json')
+    file.write_text('{"cut off')
+    assert windows_of(root, length=1) == expected
+    monkeypatch.setenv('TORCH_HOME', str(file))
+    assert windows_of(root, length=1) == expected
