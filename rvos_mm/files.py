@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rvos_mm.errors import OutputError
+from rvos_mm.errors import DataError, OutputError
 
 # Starts the name of each hidden folder that holds an unfinished file.
 PARTIAL_PREFIX = '.rvos_mm-partial-'
@@ -44,6 +44,12 @@ def check_absent(path: Path) -> None:
     folder = next(each for each in path.absolute().parents if os.path.lexists(each))
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise OutputError(f'Cannot write {path}: {folder} is not a folder that you may write to.')
+
+
+def check_folder_name(name: str) -> None:
+    """Refuse a dataset's id that would lead out of the folder of the results."""
+    if Path(name).name != name or name in ('', '..'):
+        raise DataError(f'The id {name!r} cannot be the name of a folder.')
 
 
 def as_file_name(text: str, length: int = 48) -> str:

@@ -85,6 +85,17 @@ def test_a_stopped_command_is_silent_and_leaves_no_file(start_until, tmp_path, n
     assert [path.name for path in tmp_path.iterdir()] == ['temp']
 
 
+@pytest.mark.parametrize('unbuffered', ['', '1'])
+def test_printing_into_a_closed_pipe_is_silent(unbuffered):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, '-m', 'rvos_mm', 'models']
+    variables = dict(os.environ, PYTHONUNBUFFERED=unbuffered)
+    ended = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, env=variables)
+    os.close(writing)
+    assert (ended.returncode, ended.stderr) == (128 + signal.SIGPIPE, b'')
+
+
 def test_a_stopped_launcher_ends_its_processes_and_their_workers(
     start_until, tiny_config_file, tmp_path
 ):

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from rvos_mm import __version__
 
-from .ending import clean_ending
+from .ending import ends_cleanly
 
 # Each has a module of its name here, with `add_arguments` and `run`.
 COMMANDS = (
@@ -28,7 +28,7 @@ COMMANDS = (
 )
 
 
-@clean_ending()
+@ends_cleanly
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog='rvos-mm', description='Referring video object segmentation.'
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     args.run(args)
 
 
-@clean_ending()
+@ends_cleanly
 def run_command(run: Callable[[argparse.Namespace], object], args: argparse.Namespace) -> None:
     """Run a script's ``run`` so that it ends as the commands do."""
     run(args)

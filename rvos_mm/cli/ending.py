@@ -7,11 +7,14 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec
 
 from rvos_mm.errors import InputError
+
+Arguments = ParamSpec('Arguments')
 
 # How Python and mmengine's registries report a misspelt setting or type of a config.
 _MISSPELT = re.compile(
@@ -20,27 +23,32 @@ _MISSPELT = re.compile(
 )
 
 
-@contextmanager
-def clean_ending() -> Iterator[None]:
+def ends_cleanly(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
     """End with one line if the input is at fault, and quietly on a signal or a closed pipe.
 
     Each of the signals raises KeyboardInterrupt, so that unfinished files are removed on the way
     out. The exit status is then the shell's usual one, 128 plus the signal's number.
     """
-    stopper = _Stopper()
-    try:
-        with stopper.listening():
-            try:
-                yield
-            finally:
-                sys.stdout.flush()  # at exit it would be too late to notice a closed pipe
-    except BaseException as error:
-        # Whatever fails after a signal is its consequence, such as the death of a loader's worker.
-        if stopper.received or isinstance(error, KeyboardInterrupt):
-            sys.exit(128 + (stopper.received or signal.SIGINT))
-        if message := _advice(error):
-            sys.exit(f'Error: {message}')
-        raise
+
+    # No context manager can do this: a signal may raise just as its __exit__ is entered.
+    @wraps(command)
+    def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        stopper = _Stopper()
+        try:
+            with stopper.listening():
+                try:
+                    command(*args, **kwargs)
+                finally:
+                    sys.stdout.flush()  # at exit it would be too late to notice a closed pipe
+        except BaseException as error:
+            # What fails after a signal is its consequence, such as the death of a loader's worker.
+            if stopper.received or isinstance(error, KeyboardInterrupt):
+                sys.exit(128 + (stopper.received or signal.SIGINT))
+            if message := _advice(error):
+                sys.exit(f'Error: {message}')
+            raise
+
+    return guarded
 
 
 def _advice(error: BaseException) -> str | None:

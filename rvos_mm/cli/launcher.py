@@ -5,10 +5,10 @@ import signal
 import sys
 from tempfile import TemporaryDirectory
 
-from .ending import clean_ending
+from .ending import ends_cleanly
 
 
-@clean_ending()
+@ends_cleanly
 def main() -> None:
     from torch.distributed import run
     from torch.distributed.elastic.multiprocessing import SignalException

@@ -9,9 +9,8 @@ from mmengine.logging import print_log
 from PIL import Image
 
 from rvos_mm.annotated_video import Video
-from rvos_mm.errors import DataError
 from rvos_mm.evaluation.saved import check_complete, open_predictions
-from rvos_mm.files import whole_or_absent
+from rvos_mm.files import check_folder_name, whole_or_absent
 from rvos_mm.masks.tracks import best_track
 
 
@@ -30,8 +29,7 @@ class Submission:
         self.top = top
         for video in videos:
             for name in (video.id, *(each.id for each in video.expressions)):
-                if Path(name).name != name or name in ('', '..'):
-                    raise DataError(f'The id {name!r} cannot be the name of a folder.')
+                check_folder_name(name)
 
     def has(self, video_id: str) -> bool:
         return (self.masks / video_id).exists()

@@ -47,7 +47,7 @@ def check_unused(folder: Path, resumed_from: Path | None) -> None:
 def occupy(folder: Path) -> Iterator[None]:
     """Keep other runs out of a folder, also before the first checkpoint is saved."""
     try:
-        lock = FileLock(folder / '.training.lock').acquire(timeout=0)
+        lock = FileLock(path := folder / '.training.lock').acquire(timeout=0)
     except Timeout:
         raise ConfigError(
             f'Another run is training in {folder} right now. Start this one in a new --work-dir.'
@@ -55,7 +55,11 @@ def occupy(folder: Path) -> Iterator[None]:
     with lock:
         for unfinished in list(folder.glob(f'{PARTIAL_PREFIX}*/*.pth')):  # of a killed run
             shutil.rmtree(unfinished.parent)
-        yield
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes no open file
+                path.unlink()
 
 
 def new_log_folder(work_dir: Path, timestamp: str) -> str:
