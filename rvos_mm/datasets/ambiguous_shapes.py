@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from .moving_shapes import COLORS, MOTIONS, SHAPES, Pace, arrange, render
+from .moving_shapes import COLORS, MOTIONS, SHAPES, Pace, arrange, make_marked_folder, render
 
 PACE = Pace(num_frames=2, radius=(0.12, 0.15), speed=(0.08, 0.11))
 BY_COLOR, BY_MOTION = 'the {color} one', 'the one moving {motion}'
@@ -29,7 +29,7 @@ def write_ambiguous_shapes(
     Only in the split 'pretrain' is one expression enough: its shapes all differ in colour or, in
     half of the videos, in motion.
     """
-    root.mkdir(parents=True)
+    make_marked_folder(root)
     for split, count in counts.items():
         videos = {}
         for number in range(count):
