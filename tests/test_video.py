@@ -376,6 +376,12 @@ def test_an_open_file_can_be_given_twice_and_leaves_no_copy(tmp_path, name, seek
     assert not copy.parent.exists()
 
 
+def test_a_heif_image_is_refused_rather_than_read_as_one_tile(tmp_path):
+    (tmp_path / 'photo.HEIC').touch()
+    with pytest.raises(DataError, match='Export it as a JPEG'):
+        open_footage(tmp_path / 'photo.HEIC')
+
+
 def test_a_bad_open_file_is_named():
     with pytest.raises(DataError, match='in binary mode'):
         open_footage(io.StringIO('text'))

@@ -40,7 +40,7 @@ def build_page(inferencer: RVOSInferencer, folder: Path) -> gr.Blocks:
         except InputError as error:
             # In a text box, because Gradio's own notices would take a file's name for HTML.
             message = str(error).replace(f'{Path(upload).parent}/', '') if upload else str(error)
-            return *_overlays(out), message, gr.DownloadButton(None, interactive=False)
+            return *_overlays(out), message, gr.DownloadButton(value=None, interactive=False)
         archive = shutil.make_archive(str(out), 'zip', out)
         summary = '\n\n'.join([summarize(results), SCORE_CAUTION, name_model(inferencer.settings)])
         return *_overlays(out), summary, gr.DownloadButton(value=archive, interactive=True)

@@ -91,7 +91,8 @@ def _read_packets(stream: Any, name: str) -> tuple[list[Entry], list[tuple[Any, 
 
     A file that is cut off is refused, because FFmpeg would read its start without complaint.
     """
-    packets, starts, ends, broken = [], [], {}, False
+    packets, starts, broken = [], [], False
+    ends: dict[Any, int] = {}  # by stream
     for packet in stream.container.demux():
         pts, duration, owner = packet.pts, packet.duration or 0, packet.stream
         if pts is not None:

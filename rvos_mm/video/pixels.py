@@ -19,7 +19,8 @@ OVERSHOOT = 4  # highlights of a float image may be this much brighter than whit
 
 def image_pixels(image: Image.Image, path: str) -> np.ndarray:
     if image.mode.startswith(('I', 'F')):  # converting would clip these to black or white
-        image = Image.fromarray(_eight_bits(np.nan_to_num(image, posinf=0), image.mode, path))
+        values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
+        image = Image.fromarray(_eight_bits(values, image.mode, path))
     if image.has_transparency_data:
         return _on_black(np.asarray(image.convert('RGBA')))
     return np.asarray(image if image.mode == 'RGB' else image.convert('RGB'))

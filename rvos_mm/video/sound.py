@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import av
 
@@ -53,4 +53,4 @@ def _between(sounds: Iterator[av.AudioFrame], start: float, end: float) -> Itera
         graph.push(sound)
         with suppress(av.BlockingIOError):
             while True:
-                yield graph.pull()
+                yield cast(av.AudioFrame, graph.pull())

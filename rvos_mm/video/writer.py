@@ -33,14 +33,18 @@ def write_mp4(path: Path, pictures: Iterable[np.ndarray], footage: Footage) -> N
         if (first := next(sound := sound_of(footage), None)) is not None:
             stream = output.add_stream('aac', rate=RATE, layout='stereo')
             tracks.append(_encode(stream, chain([first], sound)))
-        output.mux(merge(*tracks, key=lambda packet: packet.dts * packet.time_base))
+        for packet in merge(*tracks, key=lambda packet: packet.dts * packet.time_base):
+            output.mux(packet)
 
 
 def write_prores(path: Path, pictures: Iterable[np.ndarray], footage: Footage) -> None:
     """Write (H, W, 4) RGBA ``pictures`` as ProRes 4444, which video editors read with its alpha."""
     options = {'profile': '4444', 'vendor': 'apl0', 'qscale': '4'}
     with av.open(str(path.absolute()), 'w', 'mov') as output:
-        output.mux(_add_pictures(output, pictures, footage, 'prores_ks', 'yuva444p10le', options))
+        for packet in _add_pictures(
+            output, pictures, footage, 'prores_ks', 'yuva444p10le', options
+        ):
+            output.mux(packet)
 
 
 def _add_pictures(
