@@ -107,6 +107,9 @@ def _marks(pixels: np.ndarray) -> Picture:
 
 
 def _greys(pixels: np.ndarray, white: int, known_ids: Collection[int]) -> Picture:
+    # Most masks are plain white on black, which is quick to tell: 255 + 1 wraps round to 0.
+    if pixels.dtype == np.uint8 and (pixels + 1).max() <= 1:
+        return Picture('levels', pixels, sorted({int(pixels.min()), int(pixels.max())}), white)
     values = distinct_values(pixels)
     shaded = _are_shades(pixels, values, white, known_ids)
     return Picture('shades' if shaded else 'levels', pixels, values, white)

@@ -61,12 +61,11 @@ class MaskSource(ABC):
         """The objects on the key frames ``keys``. Those that none of them shows may be left out."""
         frames = [self.frame(key) for key in keys]
         ids, size = sorted({id_ for frame in frames for id_ in frame.ids}), frames[0].size
-        masks = np.zeros((len(ids), len(keys), *size), dtype=bool)
+        masks = np.empty((len(ids), len(keys), *size), dtype=bool)
         for place, (key, frame) in enumerate(zip(keys, frames, strict=True)):
             if frame.size != size:
                 check_size(self.name_of(key), frame.size, self.name_of(keys[0]), size)
-            for id_ in frame.ids:
-                mask = masks[ids.index(id_), place]
+            for id_, mask in zip(ids, masks[:, place], strict=True):
                 if isinstance(frame, LabelMap):  # training reads these, and a copy would show
                     np.equal(frame.labels, id_, out=mask)
                 else:

@@ -17,7 +17,7 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { padding: 8px 14px; text-align: right; white-space: nowrap; border-top: 1px solid #e4e9ee }
 tr:first-child th { border: 0; color: #566373 } tr > :first-child { text-align: left }
 .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 2px; padding: 0 12px 10px }
-.pair img { border-radius: 0; margin-bottom: 2px } .pair b { float: right; margin-right: 8px }
+.pair img { border-radius: 0; margin-bottom: 2px } .pair b { margin-left: 10px }
 """
 
 
