@@ -25,6 +25,7 @@ from rvos_mm.readers.text_files import (
     from_text_cell,
     read_json,
     read_table,
+    split_cells,
     table_header,
 )
 from rvos_mm.video import Footage, VideoLike, open_footage
@@ -50,7 +51,7 @@ class Record:
     Attributes:
         splits: The tables that got its ``rows``. A dataset's first video is in both.
         source: A fingerprint of the whole video.
-        subject: A fingerprint of the chosen frames and the sentences.
+        subject: A fingerprint of its name, the chosen frames and the sentences.
         files: The checksum of each frame and mask.
     """
 
@@ -82,14 +83,15 @@ def add_to_dataset(
     """
     footage, dataset = open_footage(video), CustomDataset(Path(folder).expanduser())
     check_results(footage, results)
-    source = _fingerprint(footage.whole)
-    subject = _digest(list(map(footage.frame_name, range(len(footage)))), [x.text for x in results])
+    name, source = video_name(Path(footage.name)), _fingerprint(footage.whole)
+    frame_names = [footage.frame_name(position) for position in range(len(footage))]
+    subject = _digest(name, frame_names, [each.text for each in results])
     with staging_in(dataset.root) as staging:
         siblings = [each for each in dataset.records() if each.source == source]
         earlier = next((each for each in siblings if each.subject == subject), None)
         if earlier and (kept := dataset.reason_to_keep(earlier, overwrite)):
             return kept
-        video_id = earlier.video_id if earlier else dataset.free_id(video_name(Path(footage.name)))
+        video_id = earlier.video_id if earlier else dataset.free_id(name)
         # Two parts of one video must not be on both sides of the split.
         splits = dataset.splits_of(earlier or siblings[0]) if siblings else dataset.next_splits()
         rows = _write_video(staging.path, video_id, footage, results, progress)
@@ -246,7 +248,7 @@ def _write_table(path: Path, table: Path, leaving: Sequence[Row], coming: Sequen
     if not content.endswith(b'\n'):
         content += b'\n'
     for row in leaving:
-        content = content.replace(_line(row, header), b'', 1)
+        content = _without(content, row, header)
     path.write_bytes(content + b''.join(_line(row, header) for row in coming))
     others = [row for row in _read_rows(table) if row not in leaving] if table.exists() else []
     if _read_rows(path) != [*others, *coming]:
@@ -254,6 +256,18 @@ def _write_table(path: Path, table: Path, leaving: Sequence[Row], coming: Sequen
             f'The rows of {coming[0][0]} cannot be written to {table}. Save that file as a UTF-8 '
             'CSV without any row of that video, or choose another folder for the dataset.'
         )
+
+
+def _without(content: bytes, row: Row, header: Header) -> bytes:
+    """The row may be as we wrote it, or as a spreadsheet saved it again, with other quotes."""
+    ours = _line(row, header)
+    cells = split_cells(ours.decode(), header.separator)
+    lines = content.splitlines(keepends=True)
+    alike = (line for line in lines if split_cells(line.decode(), header.separator) == cells)
+    if (same := next(alike, None)) is None:  # its sentence runs over several lines
+        return content.replace(ours, b'', 1)
+    lines.remove(same)
+    return b''.join(lines)
 
 
 def _line(row: Row, header: Header) -> bytes:

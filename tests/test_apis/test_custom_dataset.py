@@ -60,6 +60,25 @@ def test_videos_add_up_to_one_dataset_with_both_splits(root, video, capsys):
     assert 'No problems found' in capsys.readouterr().out
 
 
+@pytest.mark.parametrize('text', ['a square', 'a\nsquare'])
+def test_the_first_video_leaves_validation_however_its_row_is_quoted(root, video, text):
+    add_to_dataset(video('a.mp4'), [segmentation(text, SQUARE)], root)
+    if '\n' not in text:
+        (root / 'val.csv').write_text(f'video;objects;expression\r\na;1;{text}\r\n')
+    add_to_dataset(video('b.mp4'), RESULTS, root)
+    assert list(read(root, 'val')) == ['b']
+
+
+def test_a_copy_under_another_name_is_added_beside_its_original(root, video, tmp_path):
+    for path in (
+        video('a.mp4'),
+        video('b.mp4'),
+        shutil.copy(tmp_path / 'b.mp4', tmp_path / 'c.mp4'),
+    ):
+        add_to_dataset(path, RESULTS, root)
+    assert list(read(root, 'val')) == ['b', 'c']
+
+
 def test_parts_of_one_video_stay_on_one_side_of_the_split(root, video):
     add_to_dataset(video('a.mp4'), RESULTS, root)
     long = video('b.mp4')
