@@ -8,6 +8,7 @@ from mmengine.runner import Runner
 from rvos_mm.cli import main
 from rvos_mm.config import load_config
 from rvos_mm.engine import RVOSRunner
+from rvos_mm.engine.outputs import prepare_outputs
 from rvos_mm.evaluation.metrics import DumpPredictions
 from rvos_mm.readers import BENCHMARKS
 from tests.helpers import losses_of
@@ -52,9 +53,10 @@ def small_config(tiny_config, tiny_pairs_config, generated_data, monkeypatch, tm
 
 def run_test_loop(runner, dump=None):
     runner._test_dataloader = runner.cfg.test_dataloader
-    loop = runner.build_test_loop({**runner.cfg.test_cfg, '_scope_': 'rvos_mm'})
+    runner._test_loop = loop = runner.build_test_loop({**runner.cfg.test_cfg, '_scope_': 'rvos_mm'})
     if dump:
         loop.evaluator.metrics.append(DumpPredictions(str(dump)))
+    prepare_outputs(runner)
     runner.call_hook('before_run')
     return loop.run()
 
