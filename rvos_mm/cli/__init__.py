@@ -16,6 +16,7 @@ COMMANDS = (
     'test',
     'score',
     'compare',
+    'refine',
     'check-data',
     'models',
     'convert',

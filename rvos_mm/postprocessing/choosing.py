@@ -8,14 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from .overlap import MOST, area, coincide, iou, share_within
+from .overlap import MOST, area, coincide, iou, share_within, substantial
 from .window import Anchor, Track, Window
 
 FRAMES_PER_PROBE, FEWEST_PROBES, MOST_PROBES = 5, 5, 10
-SPECK = 0.1  # of the area of the object's large masks
 REMAINDER = 0.25  # the share of a mask that is too much to be a rough edge
 MOST_THINGS = 4
-CLEARLY_BETTER = 0.1  # in IoU
+CLOSE_ENOUGH = 0.9  # the IoU from which a click needs no rival
 NEARLY_AS_OFTEN = 0.8
 
 
@@ -41,10 +40,8 @@ def choose_anchors(window: Window, masks: np.ndarray) -> list[Anchor]:
 
 def _probes(masks: np.ndarray) -> list[int]:
     """Frames that are spread evenly over those on which the model found more than a speck."""
-    areas = area(masks > MOST)
-    if not areas.any():
+    if not len(frames := np.flatnonzero(substantial(masks))):
         return []
-    frames = np.flatnonzero(areas >= SPECK * np.quantile(areas[areas > 0], 0.9))
     count = np.clip(len(masks) // FRAMES_PER_PROBE, FEWEST_PROBES, MOST_PROBES)
     return np.unique(frames[np.linspace(0, len(frames) - 1, count).round().astype(int)]).tolist()
 
@@ -73,16 +70,18 @@ def _click(
 def _or_outline(track: Track, window: Window, probes: Sequence[int], masks: np.ndarray) -> Track:
     """``track``, or the track of the model's own outline if that is clearly what the model means.
 
-    No click gives a thing that is thin, is a part of another, or is made of several.
+    No click gives a thing that is thin, is a part of another, or is made of several. But an
+    outline also fits by copying the model's errors, so it must double the fit or halve the misfit.
     """
     frame, clicked = track.anchor
     mask = masks[probes.index(frame)]
-    if iou(clicked.logits > 0, mask) > 1 - CLEARLY_BETTER:
+    if iou(clicked.logits > 0, mask) > CLOSE_ENOUGH:
         return track
     outlines = window.sam.outlines_of(window.features[frame], mask > MOST)
     outline = max(outlines, key=lambda each: each.quality * float(iou(each.logits > 0, mask)))
     rival = window.follow(Anchor(frame, outline), probes)
-    return rival if _fit(rival, masks) > _fit(track, masks) + CLEARLY_BETTER else track
+    fit, rival_fit = _fit(track, masks), _fit(rival, masks)
+    return rival if rival_fit > 2 * fit or 1 - rival_fit < (1 - fit) / 2 else track
 
 
 def _meant(tracks: Sequence[Track], masks: np.ndarray) -> list[Track]:

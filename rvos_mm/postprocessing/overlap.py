@@ -3,6 +3,7 @@
 import numpy as np
 
 MOST = 0.5
+SPECK = 0.1  # of the area of an object's large masks
 
 
 def area(masks: np.ndarray) -> np.ndarray:
@@ -22,6 +23,13 @@ def share_within(masks: np.ndarray, others: np.ndarray) -> np.ndarray:
 def coincide(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Whether most of the smaller mask lies in the larger, so that both may mean one thing."""
     return np.maximum(share_within(first, second), share_within(second, first)) >= MOST
+
+
+def substantial(masks: np.ndarray) -> np.ndarray:
+    """(T,) the frames of (T, G, G) ``masks`` that hold more than a speck of their object."""
+    areas = area(masks > MOST)
+    large = np.quantile(areas[areas > 0], 0.9) if areas.any() else np.inf
+    return areas >= SPECK * large
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -3,19 +3,15 @@
 S is the side of the square to which frames are resized. Masks are on a grid of G = S / 4 cells.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+import transformers  # which imports a model only when it is first named
 from torch import Tensor
-from transformers import (
-    Sam2VideoConfig,
-    Sam2VideoInferenceSession,
-    Sam2VideoModel,
-    Sam2VideoVideoProcessor,
-)
 
 from rvos_mm.errors import CheckpointError
 
@@ -44,24 +40,27 @@ class SAM2:
     """
 
     def __init__(self, name: str, size: int, num_memories: int, device: torch.device) -> None:
+        # The released config has a key that transformers deprecates, which a user cannot mend.
+        logging.getLogger(transformers.Sam2VideoConfig.__module__).setLevel(logging.ERROR)
         try:
-            config = Sam2VideoConfig.from_pretrained(name)
+            config = transformers.Sam2VideoConfig.from_pretrained(name)
             config.image_size = config.prompt_encoder_config.image_size = size
             config.memory_attention_rope_feat_sizes = [size // STRIDES[-1]] * 2
             config.vision_config.backbone_feature_sizes = [[size // each] * 2 for each in STRIDES]
-            model, report = Sam2VideoModel.from_pretrained(
+            model, report = transformers.Sam2VideoModel.from_pretrained(
                 name, config=config, dtype=torch.float32, output_loading_info=True
             )
         except OSError as error:
             raise CheckpointError(
                 f'Cannot load SAM 2 from {name}: {str(error).splitlines()[0]} Without a network, '
-                'give a folder that holds its config.json and model.safetensors as the name.'
+                'give a folder that holds its config.json and model.safetensors: as --sam to '
+                '`rvos-mm refine`, or as model.test_cfg.postprocess.name.'
             ) from error
         if missing := sorted(report['missing_keys']):
             raise CheckpointError(f'{name} is not a SAM 2 video model: it lacks {missing[0]}.')
         self.model = model.to(device).eval()
         self.model.num_maskmem = min(num_memories, config.num_maskmem)
-        self.processor = Sam2VideoVideoProcessor(size=dict(height=size, width=size))
+        self.processor = transformers.Sam2VideoVideoProcessor(size=dict(height=size, width=size))
         self.size, self.grid, self.device = size, size // STRIDES[0], device
         self._positions: Features = []
 
@@ -121,7 +120,7 @@ class SAM2:
         The frames may come in any order of time. Each call has a session of its own, so that one
         direction never reads the other's memories.
         """
-        session = Sam2VideoInferenceSession(
+        session = transformers.Sam2VideoInferenceSession(
             inference_device=self.device, inference_state_device=self.device, dtype=torch.float32
         )
         logits = self._tensor(start.logits)[None, None]
@@ -138,7 +137,9 @@ class SAM2:
                 slot += 1
                 memories.pop(slot - self.model.config.max_object_pointers_in_encoder, None)
 
-    def _step(self, session: Sam2VideoInferenceSession, slot: int, features: Features) -> Answer:
+    def _step(
+        self, session: 'transformers.Sam2VideoInferenceSession', slot: int, features: Features
+    ) -> Answer:
         levels = [level.float() for level in features]
         session.cache.cache_vision_features(
             slot, dict(vision_feats=levels, vision_pos_embeds=self._positions)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from pycocotools import mask as coco_mask
 from tqdm import tqdm
 
 from rvos_mm.errors import ConfigError
-from rvos_mm.masks.tracks import MaskTrack, Segmentation
+from rvos_mm.masks.tracks import RLE, MaskTrack, Segmentation, encode_masks
 from rvos_mm.registry import TASK_UTILS
 from rvos_mm.video import Footage
 
@@ -24,10 +23,11 @@ from .shots import find_cuts, split_shots
 from .trust import runs, trusted_frames
 from .window import Track, Window
 
-Rle = dict[str, Any]
+DEFAULT_SAM = 'facebook/sam2.1-hiera-tiny'
 MODEL_VOTE = 2.0  # in SAM 2's logits, on a frame where the two masks are the same
 SIZE_STEP = 32  # the image encoder's coarsest stride
 RUNS_NAMED = 5
+BAR = 'Refining: {l_bar}{bar}| {n:.0f}/{total} frames [{elapsed}<{remaining}]'
 
 
 @TASK_UTILS.register_module()
@@ -48,7 +48,7 @@ class SAM2Refiner:
 
     def __init__(
         self,
-        name: str = 'facebook/sam2.1-hiera-tiny',
+        name: str = DEFAULT_SAM,
         size: int | None = None,
         num_memories: int | None = None,
         window: int = 100,
@@ -89,9 +89,9 @@ class SAM2Refiner:
         self, objects: Sequence[Segmentation], frames: Footage, progress: bool = False
     ) -> list[Segmentation]:
         """Refine all ``objects`` of a video, whose masks are on these ``frames``."""
-        refined: list[list[Rle | None]] = [[] for _ in objects]
+        refined: list[list[RLE | None]] = [[] for _ in objects]
         cuts = find_cuts(frame.pixels for frame in frames)
-        with tqdm(total=len(frames), desc='Refining', unit='frame', disable=not progress) as bar:
+        with tqdm(total=len(frames), disable=not progress, bar_format=BAR, miniters=0) as bar:
             for span in split_shots(len(frames), cuts, self.window):
                 tracks = [MaskTrack(each.masks.rles[span.start : span.stop]) for each in objects]
                 results = self._refine_window(tracks, frames.select(span), bar)
@@ -102,19 +102,19 @@ class SAM2Refiner:
 
     def _refine_window(
         self, tracks: Sequence[MaskTrack], frames: Footage, bar: tqdm
-    ) -> list[list[Rle | None]]:
+    ) -> list[list[RLE | None]]:
         if not any(coco_mask.area(rle) for track in tracks for rle in track.rles):
             return [[None] * len(frames) for _ in tracks]
-        features = []
+        end, features = bar.n + len(frames), []
         for frame in frames:
             features.append(self.sam.encode(frame.pixels))
-            bar.update()
-        steps = count(1)
-        window = Window(self.sam, features, lambda: bar.set_postfix(tracked=next(steps)))
+            bar.update(1 / 2)
+        step = 1 / 3 / len(tracks)  # an estimate: how many things there are is not known yet
+        window = Window(self.sam, features, lambda: bar.update(min(step, end - bar.n)))
         return [_refine_track(window, track) for track in tracks]
 
 
-def _refine_track(window: Window, masks: MaskTrack) -> list[Rle | None]:
+def _refine_track(window: Window, masks: MaskTrack) -> list[RLE | None]:
     """Each frame's new mask, or None where the model's stays."""
     grid = (window.sam.grid, window.sam.grid)
     coarse = np.stack([_resize(mask, grid, Image.Resampling.BOX) for mask in masks])
@@ -128,11 +128,10 @@ def _refine_track(window: Window, masks: MaskTrack) -> list[Rle | None]:
     ]
 
 
-def _render(logits: np.ndarray, mask: np.ndarray, vote: float) -> Rle:
+def _render(logits: np.ndarray, mask: np.ndarray, vote: float) -> RLE:
     """SAM 2's ``logits`` at the size of the model's ``mask``, which settles the doubtful pixels."""
     logits = _resize(logits, mask.shape, Image.Resampling.BILINEAR)
-    rle = coco_mask.encode(np.asfortranarray(np.where(mask, logits > -vote, logits > vote)))
-    return rle | dict(counts=rle['counts'].decode())
+    return encode_masks([np.where(mask, logits > -vote, logits > vote)])[0]
 
 
 def _resize(array: np.ndarray, size: tuple[int, ...], method: Image.Resampling) -> np.ndarray:
@@ -140,7 +139,7 @@ def _resize(array: np.ndarray, size: tuple[int, ...], method: Image.Resampling) 
     return np.asarray(Image.fromarray(array.astype(np.float32)).resize((width, height), method))
 
 
-def _with_masks(found: Segmentation, refined: Sequence[Rle | None]) -> Segmentation:
+def _with_masks(found: Segmentation, refined: Sequence[RLE | None]) -> Segmentation:
     """``found`` with the refined masks, and a note on the frames that keep the model's."""
     pairs = list(zip(refined, found.masks.rles, strict=True))
     kept = np.array([new is None and coco_mask.area(old) > 0 for new, old in pairs])

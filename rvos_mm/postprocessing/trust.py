@@ -6,7 +6,7 @@
 import numpy as np
 from scipy import ndimage
 
-from .overlap import MOST, area, coincide
+from .overlap import MOST, area, coincide, substantial
 from .sam2 import HINT_LOGIT, SURE, Answer
 from .window import Anchor, Track, Window
 
@@ -17,13 +17,14 @@ FLICKER = 2  # frames
 def trusted_frames(window: Window, track: Track, masks: np.ndarray) -> np.ndarray:
     """(T,) True where ``track`` should replace the masks, also where it says the object is gone."""
     areas = area(track.masks)
-    visible, claimed = areas > 0, area(masks) > 0
+    visible, claimed = areas > 0, substantial(masks)
     flooded = areas > MOST_GROWTH * max(areas[track.anchor.frame], area(masks).max())
-    confirmed = coincide(track.masks, masks) & ~flooded
+    confirmed = claimed & coincide(track.masks, masks) & ~flooded
     if not confirmed.any() or track.quality[visible].mean() < SURE:
         return np.zeros(len(window), bool)
 
-    trusted = ~flooded & (claimed | ~visible | _within_reach(visible, confirmed))
+    both_empty = ~visible & (area(masks) == 0)
+    trusted = ~flooded & (claimed | both_empty | _within_reach(visible, confirmed))
     for run in runs(claimed & ~confirmed):
         trusted[run] &= _wins_dispute(window, track, masks, run, confirmed)
     return trusted
@@ -53,13 +54,13 @@ def _wins_dispute(
 ) -> bool:
     """Has the model strayed on a ``run`` of frames where the two disagree, or has the track?
 
-    The model's largest mask there is followed to the nearest frame on which they agree. If it
-    arrives at another thing, the model has strayed.
+    The model's mask is followed from the run's middle to the nearest frame on which they agree.
+    If it arrives at another thing, the model has strayed.
     """
     in_sight = bool(track.masks[run].any(axis=(1, 2)).mean() >= MOST)
     if in_sight and run.stop - run.start <= FLICKER:
         return True
-    frame = run.start + int(area(masks[run]).argmax())
+    frame = (run.start + run.stop) // 2
     claim = Answer(HINT_LOGIT * (2 * masks[frame] - 1), quality=1.0)
     agreed = min(np.flatnonzero(confirmed).tolist(), key=lambda other: abs(other - frame))
     (arrival,) = window.follow(Anchor(frame, claim), [agreed]).masks
