@@ -47,7 +47,7 @@ class VideoDataset(ReferringDataset):
             for anchor in range(0, length, self.num_frames):
                 yield dict(expressions=video.expressions, anchor=anchor)
         else:
-            yield from self._windows.pop(video.id)
+            yield from self._windows[video.id]
 
     def choose_frames(self, video: Video, item: Item) -> tuple[list[int], dict[int, int]]:
         keys = item.get('keys')
