@@ -71,7 +71,7 @@ def test_training_pipelines_give_aligned_clips(name, frames, longest, generated_
 def test_negs_rate_drops_at_a_half_and_five_sixths_of_an_odd_run():
     optimizer = OptimWrapper(torch.optim.SGD([torch.zeros(1)], lr=1.0))
     schedulers = [
-        build_part(PARAM_SCHEDULERS, each, optimizer=optimizer, epoch_length=5)
+        PARAM_SCHEDULERS.build(each, default_args=dict(optimizer=optimizer, epoch_length=5))
         for each in load_config('neg_r50_ytvos').param_scheduler
     ]
     rates = []

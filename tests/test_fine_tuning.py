@@ -10,7 +10,7 @@ from rvos_mm.checkpoints.same_network import network_changes
 from rvos_mm.cli import main
 from rvos_mm.config import load_config
 from rvos_mm.model_index import model_index
-from rvos_mm.registry import PARAM_SCHEDULERS, build_part
+from rvos_mm.registry import PARAM_SCHEDULERS
 from rvos_mm.shipped import shipped_configs
 from tests.helpers import REPOSITORY, save_checkpoint
 from tests.test_every_benchmark import shrink
@@ -77,7 +77,9 @@ def test_most_of_the_500_steps_have_a_useful_rate():
     epochs, steps = config.train_cfg.max_epochs, config.train_cfg.steps_per_epoch
     optimizer = OptimWrapper(torch.optim.SGD([torch.zeros(1)], lr=1.0))
     defaults = dict(optimizer=optimizer, epoch_length=steps, end=epochs)  # as the Runner gives them
-    schedulers = [build_part(PARAM_SCHEDULERS, each, **defaults) for each in config.param_scheduler]
+    schedulers = [
+        PARAM_SCHEDULERS.build(each, default_args=defaults) for each in config.param_scheduler
+    ]
     rates = []
     for _ in range(epochs * steps):
         rates += optimizer.get_lr()['lr']
