@@ -15,11 +15,10 @@ _STOCK_NAMES = {
     *('FrozenBN', 'GN', 'LN', 'BN', 'BN3d', 'SyncBN', 'Conv3d', 'GELU', 'ReLU'),
     *('ResNet', 'ResNetV1d', 'ResNeXt', 'SwinTransformer', 'ResNet3d', 'ResNet3dSlowOnly'),
     *('ChannelMapper', 'CrossEntropyLoss', 'DiceLoss', 'FocalLoss', 'L1Loss', 'MSELoss'),
-    *('Compose', 'KeyMapper', 'RandomApply', 'RandomChoice', 'RandomOrder', 'TransformBroadcaster'),
-    *('CenterCrop', 'FixScaleResize', 'FixShapeResize', 'Pad', 'Resize'),
-    *('RandomAffine', 'RandomCrop', 'RandomResizedCrop', 'Rotate', 'ShearX', 'ShearY'),
-    *('AutoContrast', 'Brightness', 'Color', 'ColorJitter', 'Contrast', 'Equalize'),
-    *('PhotoMetricDistortion', 'RandomGrayscale', 'Sharpness'),
+    *('Compose', 'RandomApply', 'RandomChoice', 'RandomOrder', 'TransformBroadcaster'),
+    *('CenterCrop', 'FixScaleResize', 'FixShapeResize', 'Pad', 'RandomCrop', 'Resize', 'Rotate'),
+    *('AutoContrast', 'Brightness', 'Color', 'ColorJitter', 'Contrast', 'Equalize', 'Invert'),
+    *('PhotoMetricDistortion', 'Posterize', 'RandomGrayscale', 'Sharpness', 'Solarize'),
 }
 _SCOPES = (SCOPE, 'mmaction', 'mmcv', 'mmdet', 'mmengine')
 _LOOKS_LIKE_A_PATH = re.compile(r'(/|~|\.\.?[/\\]|[A-Za-z]:[/\\]|file://).*|.*/.*\.[a-z]+')
