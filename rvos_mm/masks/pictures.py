@@ -118,10 +118,11 @@ def _greys(pixels: np.ndarray, white: int, known_ids: Collection[int]) -> Pictur
 def _are_shades(
     pixels: np.ndarray, values: Sequence[int], white: int, known_ids: Collection[int]
 ) -> bool:
-    if all(0 <= value <= MAX_OBJECTS or value in (VOID, white, *known_ids) for value in values):
-        return False
     # Probabilities may be flat, but then their background is not quite black.
-    return is_blended(pixels, values) or (values[0] > 0 and values[-1] > white / 2)
+    lacks_black = values[0] > 0 and values[-1] > white / 2
+    if all(0 <= value <= MAX_OBJECTS or value in (VOID, white, *known_ids) for value in values):
+        return lacks_black and len(values) == 2 and values[-1] not in known_ids
+    return lacks_black or is_blended(pixels, values)
 
 
 def _floats(pixels: np.ndarray, name: object, known_ids: Collection[int]) -> Picture:

@@ -69,6 +69,7 @@ ONE_OBJECT = {
     'lossy_rgb.jpg': lambda mask: image(mask * 255).convert('RGB'),
     'lossy.webp': lambda mask: image(mask * 255),
     'flat_probability.png': lambda mask: image(np.where(mask, 250, 2)),
+    'saturated_probability.png': lambda mask: image(np.where(mask, 255, 2)),
     'noisy_probability.png': lambda mask: image(np.where(mask, 240, 0) + NOISE[..., 0] % 4),
     'faint_speck.png': lambda mask: image(np.maximum(soft(mask) * 255, Y + X < 9)),
     'deep_probability.png': lambda mask: image(soft(mask) * 60000 + 900, np.uint16),
