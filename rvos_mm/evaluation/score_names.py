@@ -6,7 +6,7 @@ from typing import Any
 
 from rvos_mm.errors import ConfigError
 
-_GREATER_IS_BETTER = re.compile(r'J&F.*|[JF](_mean|_recall)?|m?AP.*|P@.*|.*_iou')
+_GREATER_IS_BETTER = re.compile(r'J&?F.*|[JF](_mean|_recall)?|m?AP.*|P@.*|.*_iou')
 
 
 def rule_for(name: str) -> str | None:
@@ -28,8 +28,17 @@ def score_named(name: str, scores: Mapping[str, Any], setting: str) -> Any:
     return scores[matches[0]]
 
 
-def spellings(name: str) -> tuple[str, str, str]:
-    """'a2d/mAP (refined)' is also 'a2d/mAP', 'mAP (refined)' and 'mAP'."""
+def spellings(name: str) -> tuple[str, ...]:
+    """'a2d/mAP (refined)' is also 'a2d/mAP', 'mAP (refined)' and 'mAP'.
+
+    'J&F' is also 'JF', which needs no quotes in a shell, nor does a file that is named after it.
+    """
     plain = name.partition(' (')[0]
     bare = plain.rpartition('/')[2]
-    return plain, bare + name.removeprefix(plain), bare
+    return (
+        plain,
+        plain.replace('&', ''),
+        bare + name.removeprefix(plain),
+        bare.replace('&', ''),
+        bare,
+    )

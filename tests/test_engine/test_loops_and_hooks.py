@@ -135,6 +135,7 @@ def test_early_stopping_watches_one_of_our_scores(trained):
         ('own-object/J&F', 'greater'),
         ('unsupervised/J&F (multi-expression, refined)', 'greater'),
         ('own-object/J_decay (multi-expression)', 'less'),
+        ('JF', 'greater'),
         ('F_recall', 'greater'),
         ('a2d/P@0.5', 'greater'),
         ('a2d/AP50', 'greater'),
@@ -149,6 +150,7 @@ def test_each_score_has_its_rule(name, rule):
 def test_a_score_is_found_without_its_prefix_and_caveats():
     scores = {'own/J&F (refined)': 1, 'other/J&F (refined)': 2, 'own/J (refined)': 3}
     assert score_named('own/J&F', scores, 'save_best') == 1
+    assert score_named('other/JF', scores, 'save_best') == 2
     assert score_named('J', scores, 'save_best') == 3
     with pytest.raises(ConfigError, match=r"save_best='J&F' could mean several.*other/J&F"):
         score_named('J&F', scores, 'save_best')

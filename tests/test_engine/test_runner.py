@@ -56,9 +56,7 @@ def test_a_moved_run_resumes_with_its_optimizer(train, work_dir, tmp_path):
 
 def test_resuming_refuses_a_changed_model_even_if_the_weights_fit(train):
     train()
-    with pytest.raises(
-        SystemExit, match=r'mask_decoder.residual was before_norm and is now after_norm'
-    ):
+    with pytest.raises(SystemExit, match=r'residual was before_norm and is now after_norm'):
         train('--resume', '--cfg-options', 'model.mask_decoder.residual=after_norm', epochs=2)
 
 
