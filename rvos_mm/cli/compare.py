@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 
         from .compare_page import comparison_page
 
-        page = OutputFile(args.html, is_our_page, benchmark and benchmark.root)
+        page = OutputFile(args.html, is_our_page, benchmark.root if benchmark else None)
         drawn = {model: each[0] for model, each in paths.items() if each[0] in unscored}
         pictured = open_benchmark(args) if len(drawn) > 1 else None
         if pictured:

@@ -190,7 +190,7 @@ class MaskImages:
         with open_image(name, self._unzipped(key)) as image:
             if is_animated(image):
                 raise DataError(f'{name} holds several frames. Save one mask in each file.')
-            if image.mode.startswith('RGB') and ';16' in str(image.tile):
+            if image.mode.startswith('RGB') and ';16' in str(getattr(image, 'tile', '')):
                 raise DataError(f'{name} is in 16-bit colour. Save it in grey, or with 8 bits.')
             ImageOps.exif_transpose(image, in_place=True)
         if size:
