@@ -35,8 +35,8 @@ class Region:
         band = mask[(top := max(int(rows[0]) - 1, 0)) : rows[-1] + 2]
         columns = np.flatnonzero(band.any(axis=0))
         pixels = band[:, (left := max(int(columns[0]) - 1, 0)) : columns[-1] + 2].copy()
-        y, x = _boundary(pixels)
-        boundary = (y + top) * _row_length(mask.shape) + (x + left)
+        row_length = _row_length(mask.shape)
+        boundary = _boundary(pixels, row_length) + (top * row_length + left)
         return cls(mask.shape, top, left, pixels, int(np.count_nonzero(pixels)), boundary)
 
     def j_and_f(self, true: 'Region') -> tuple[float, float]:
@@ -74,8 +74,8 @@ def _row_length(frame_size: tuple[int, ...]) -> int:
     return frame_size[1] + _radius(frame_size)
 
 
-def _boundary(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and columns of the pixels unlike their right, lower or lower-right neighbour."""
+def _boundary(mask: np.ndarray, frame_row_length: int) -> np.ndarray:
+    """Sorted flat positions of the pixels unlike their right, lower or lower-right neighbour."""
     height, width = mask.shape
     row_length = width + 1
     # With the last row and column repeated, each neighbour is one shift of the flat array.
@@ -87,7 +87,8 @@ def _boundary(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for shift in (row_length, row_length + 1):
         boundary |= flat[:size] != flat[shift : size + shift]
     boundary.reshape(height, row_length)[:, width:] = False
-    return np.divmod(np.flatnonzero(boundary), row_length)
+    positions = np.flatnonzero(boundary)
+    return positions + positions // row_length * (frame_row_length - row_length)
 
 
 def _share_within(points: np.ndarray, others: np.ndarray, radius: int, row_length: int) -> float:
