@@ -71,7 +71,7 @@ def _open_path(config: Config, key: str, value: Any) -> None:
     node: Any = config
     for depth, name in enumerate(names):
         reached, is_last = '.'.join(names[:depth]), depth == len(names) - 1
-        if isinstance(node, Config | Mapping):
+        if isinstance(node, Config | dict):
             if name not in node or (is_last and not isinstance(value, Mapping)):
                 return
             if node[name] is None:

@@ -119,7 +119,7 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
     root = generated_data / 'ref-davis'
     main(['score', 'davis17', str(predictions), '--data-root', str(root), '--json', str(scores)])
     scored, tested = json.loads(scores.read_text()), saved_metrics(tmp_path / 'davis')
-    assert scored['caveats'] == ['multi-expression']
+    assert scored['caveats'] == ['multi-expression', '2 of 30 videos']
     for protocol, table in {
         scored['protocol']: scored['metrics'],
         **scored['other_protocols'],

@@ -45,6 +45,8 @@ class RVOSRunner(CPUCapableRunner):
     _resume: bool
     _has_loaded: bool
     _timestamp: str
+    optim_wrapper: Any
+    param_schedulers: Any
     is_training = False
 
     @classmethod

@@ -1,6 +1,6 @@
 """Reaching the parts of any mmengine Runner."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from inspect import signature
 from typing import Any, TypeVar
 
@@ -23,7 +23,7 @@ def hooks_of(runner: Runner, kind: type[Kind]) -> list[Kind]:
 
 
 def loader_like(
-    loader: DataLoader[Any], dataset: Dataset[Any], batches: Iterable[Sequence[Any]]
+    loader: DataLoader[Any], dataset: Dataset[Any], batches: Iterable[list[Any]]
 ) -> DataLoader[Any]:
     """A loader of other ``batches`` of indices, with all other options of ``loader``."""
     names = signature(DataLoader.__init__).parameters.keys() - {'self', *_BATCHING}

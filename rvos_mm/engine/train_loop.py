@@ -60,8 +60,14 @@ class WholeBatchTrainLoop(EpochBasedTrainLoop):
         if plain.batch_size is None:
             raise ConfigError("A batch_sampler needs train_cfg.type='EpochBasedTrainLoop'.")
         self.clips_per_pass: int = plain.batch_size
-        total = total_batch(runner.cfg, runner.world_size)
-        if isinstance(runner.optim_wrapper, dict):  # we accumulate, so the optimizer must not
+        unbuilt = isinstance(runner.optim_wrapper, dict)
+        settings = dict(  # a Runner that was put together in Python has no config
+            auto_scale_lr=runner.auto_scale_lr,
+            optim_wrapper=runner.optim_wrapper if unbuilt else {},
+            train_dataloader=dict(batch_size=plain.batch_size),
+        )
+        total = total_batch(settings, runner.world_size)
+        if unbuilt:  # we accumulate, so the optimizer must not
             runner.optim_wrapper = {**runner.optim_wrapper, 'accumulative_counts': 1}
 
         sampler = plain.sampler
