@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+import torch
 from PIL import Image
 
 from rvos_mm.cli import main
@@ -113,16 +114,18 @@ def test_pretraining_then_neg_then_davis_on_two_processes(
     assert '[1/1]' in log  # 16 expressions, in pairs, are one batch of 8
 
     predictions, scores = tmp_path / 'davis.json', tmp_path / 'scores.json'
-    checkpoint = tmp_path / 'neg/epoch_1.pth'
+    # After one step the masks are empty, and any two scorers would agree on 0. So fill them.
+    content = torch.load(checkpoint := tmp_path / 'neg/epoch_1.pth')
+    *_, last_biases = (x for key, x in content['state_dict'].items() if 'kernel_head' in key)
+    last_biases[-1] += 1000
+    torch.save(content, checkpoint)
     davis = 'configs/neg/neg_r50_davis17.py'
     launch('dist_test', davis, checkpoint, folder='davis', options={}, flags=['--out', predictions])
     root = generated_data / 'ref-davis'
     main(['score', 'davis17', str(predictions), '--data-root', str(root), '--json', str(scores)])
     scored, tested = json.loads(scores.read_text()), saved_metrics(tmp_path / 'davis')
     assert scored['caveats'] == ['multi-expression', '2 of 30 videos']
-    for protocol, table in {
-        scored['protocol']: scored['metrics'],
-        **scored['other_protocols'],
-    }.items():
+    tables = {scored['protocol']: scored['metrics'], **scored['other_protocols']}
+    for protocol, table in tables.items():
         assert 0 < table['J&F'] < 1
         assert tested[f'{protocol}/J&F (multi-expression)'] == pytest.approx(table['J&F'])
