@@ -40,7 +40,7 @@ class ClipPipeline:
         """``inputs`` and ``data_samples``, or None if a transform rejects the clip."""
         return self.steps(clip.as_results()) if self.steps.transforms else clip
 
-    def _for_clips(self, step: Transform) -> Transform:
+    def _for_clips(self, step: Any) -> Transform:
         """Make ``step`` a transform of a clip's dict."""
         if _is_ours(step):
             self._check_ours(step)

@@ -103,7 +103,7 @@ def _check_for_testing(output: Results | None, clip: Clip, name: str) -> None:
     if output is None or len(output['imgs']) != NUM_FRAMES:
         raise not_for_testing(name, 'drops or adds frames')
     _check_range(output, name)
-    for image, blobs in zip(output['imgs'], clip.masks.any(axis=0), strict=True):
+    for image, blobs in zip(output['imgs'], clip.masks.max(axis=0), strict=True):
         stretched = cv2.resize(blobs.astype(np.float32), image.shape[1::-1]) > 0.5
         # A slight crop or padding shifts only the parts near the borders.
         if not all(map(_aligned, _ninths(image), _ninths(stretched))):
