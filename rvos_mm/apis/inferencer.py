@@ -136,8 +136,8 @@ def _test_cfg_in(cfg_options: Mapping[str, Any] | None) -> dict[str, Any]:
 
 def _at_size(steps: Sequence[Mapping[str, Any]], short_side: int) -> list[dict[str, Any]]:
     """A pipeline with our own resizing in place of the recipe's."""
-    others = [dict(step) for step in steps if not step['type'].endswith('ResizeClip')]
-    return [dict(type='ResizeClip', short_side=short_side), *others]
+    *others, pack = (dict(step) for step in steps if not step['type'].endswith('ResizeClip'))
+    return [*others, dict(type='ResizeClip', short_side=short_side), pack]
 
 
 def _expressions(groups: Sequence[Sequence[str]]) -> list[Expression]:

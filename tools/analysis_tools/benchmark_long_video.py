@@ -24,7 +24,8 @@ from rvos_mm.registry import MODELS, build_part
 TEST = Path(__file__).parents[1] / 'test.py'
 
 
-def write_dataset(root: Path, length: int, height: int, width: int, objects: int) -> None:
+def write_dataset(root: Path, length: int, size: list[int], objects: int) -> None:
+    height, width = size
     for folder in ('videos', 'masks'):
         (root / folder / 'boxes').mkdir(parents=True)
     colours = np.random.default_rng(0).integers(256, size=3 * (objects + 1)).tolist()
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     for length in args.frames:
         with TemporaryDirectory() as name:
             folder = Path(name)
-            write_dataset(folder / 'data', length, *args.size, args.objects)
+            write_dataset(folder / 'data', length, args.size, args.objects)
             config.work_dir = str(folder / 'run')
             config.test_dataloader.dataset = dict(
                 type='CustomVideosDataset',

@@ -61,6 +61,7 @@ class CrossModalFPN(BaseModule):
         stages = list(zip(levels, self.laterals, self.blocks, self.convs, strict=False))
         x = None
         for level, lateral, block, conv in reversed(stages):
+            assert isinstance(block, CrossModalBlock)
             maps = self._project(level.movedim(2, -1), lateral=lateral)
             context, positions = block.attend_to_clip(maps, padding_of(level, padding_mask))
             x = self._top_down(

@@ -34,12 +34,12 @@ class DynamicConvHead(MLP):
         """Run each query's network on each cell's features and its offset from the query's box.
 
         Args:
-            kernels: (..., Q, D).
-            features: (..., C, h, w).
-            centres: (..., Q, 2) x and y of the boxes, in pixels.
+            kernels: (L, E, K, Q, D).
+            features: (E, K, C, h, w).
+            centres: (L, E, K, Q, 2) x and y of the boxes, in pixels.
 
         Returns:
-            Mask logits (..., Q, h, w).
+            Mask logits (L, E, K, Q, h, w).
         """
         channels, height, width = features.shape[-3:]
         w1, w2, w3, b1, b2, b3 = kernels.float()[..., None].split(self.parameter_counts, dim=-2)
@@ -48,7 +48,7 @@ class DynamicConvHead(MLP):
         cells = (torch.cartesian_prod(rows, columns).T.flip(0) + 0.5) * MASK_STRIDE
 
         # Splitting the first layer spares a copy of the features for each query.
-        x = torch.einsum('...qoc,...cp->...qop', w1[..., :channels], features.flatten(-2))
+        x = torch.einsum('lekqoc,ekcp->lekqop', w1[..., :channels], features.flatten(-2))
         with torch.autocast(x.device.type, enabled=False):  # bfloat16 cannot count to 640
             x = x + w1[..., channels:] @ (centres[..., None] - cells) + b1
         x = w2 @ x.relu() + b2
