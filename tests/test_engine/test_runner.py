@@ -96,6 +96,18 @@ def test_a_test_set_is_in_test_mode_unless_it_says_otherwise(tiny_config):
     assert build_runner(tiny_config).test_dataloader.dataset.test_mode
 
 
+def test_precision_reaches_the_network(tiny_config_file, tiny_checkpoint):
+    seen, options = set(), ['--cfg-options', 'test_dataloader.dataset.indices=1']
+
+    def note_type(module, inputs, output):
+        if type(module) is torch.nn.Linear:
+            seen.add(output.dtype)
+
+    with torch.nn.modules.module.register_module_forward_hook(note_type):
+        main(['test', tiny_config_file, str(tiny_checkpoint), '--precision', 'bfloat16', *options])
+    assert torch.bfloat16 in seen
+
+
 def test_more_processes_than_gpus_are_refused(tiny_config, monkeypatch):
     monkeypatch.setenv('LOCAL_WORLD_SIZE', '2')
     monkeypatch.setattr(torch.cuda, 'device_count', lambda: 1)
