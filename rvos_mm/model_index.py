@@ -57,7 +57,8 @@ def model_index() -> dict[str, IndexEntry]:
 
 
 def _entry(model: dict[str, Any], collection: dict[str, Any]) -> IndexEntry:
-    result, metadata = next(iter(model['Results']), {}), model.get('Metadata', {})
+    result = model['Results'][0] if model['Results'] else {}
+    metadata = model.get('Metadata', {})
     return IndexEntry(
         name=model['Name'],
         dataset=result.get('Dataset', ''),

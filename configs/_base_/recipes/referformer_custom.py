@@ -9,5 +9,5 @@ test_dataloader = dict(dataset=dict(**custom, split='val'))
 
 # With no loader or evaluator of its own, validation takes those of the test.
 val_cfg = dict(type='ValLoop')
-default_hooks = dict(logger=dict(interval=10), checkpoint=dict(max_keep_ckpts=1, save_best='J&F'))
+default_hooks = dict(logger=dict(interval=10), checkpoint=dict(max_keep_ckpts=1, save_best='JF'))
 auto_scale_lr = dict(enable=False, base_batch_size=2)
