@@ -9,12 +9,13 @@ import numpy as np
 from scipy import ndimage
 
 from .overlap import MOST, area, coincide, iou, share_within, substantial
+from .sam2 import Answer
 from .window import Anchor, Track, Window
 
 FRAMES_PER_PROBE, FEWEST_PROBES, MOST_PROBES = 5, 5, 10
 REMAINDER = 0.25  # the share of a mask that is too much to be a rough edge
 MOST_THINGS = 4
-CLOSE_ENOUGH = 0.9  # the IoU from which a click needs no rival
+SAME_THING, SAME_OUTLINE = 0.8, 0.9  # in IoU
 NEARLY_AS_OFTEN = 0.8
 
 
@@ -26,7 +27,7 @@ def choose_anchors(window: Window, masks: np.ndarray) -> list[Anchor]:
     tried: list[Track] = []
     chosen: list[Track] = []
     while len(tried) < MOST_THINGS and (anchor := _click(window, probes, masks, tried)):
-        track = window.follow(anchor, probes)
+        track = window.follow(_completed(anchor, window, masks[probes.index(anchor.frame)]), probes)
         tried.append(track if tried else _or_outline(track, window, probes, masks))
         chosen = _meant(tried, masks)
         if len(chosen) < len(tried):
@@ -67,6 +68,15 @@ def _click(
     return anchors[np.argmax(merits)]
 
 
+def _completed(anchor: Anchor, window: Window, mask: np.ndarray) -> Anchor:
+    """Where a click and the mask show the same thing, the mask's box adds its beak or its tail."""
+    frame, clicked = anchor
+    if iou(clicked.logits > 0, mask) < SAME_THING:
+        return anchor
+    answers = window.sam.things_in(window.features[frame], mask > MOST, *_innermost(mask > MOST))
+    return Anchor(frame, _best([clicked, *answers], mask))
+
+
 def _or_outline(track: Track, window: Window, probes: Sequence[int], masks: np.ndarray) -> Track:
     """``track``, or the track of the model's own outline if that is clearly what the model means.
 
@@ -75,13 +85,16 @@ def _or_outline(track: Track, window: Window, probes: Sequence[int], masks: np.n
     """
     frame, clicked = track.anchor
     mask = masks[probes.index(frame)]
-    if iou(clicked.logits > 0, mask) > CLOSE_ENOUGH:
+    if iou(clicked.logits > 0, mask) > SAME_OUTLINE:
         return track
     outlines = window.sam.outlines_of(window.features[frame], mask > MOST)
-    outline = max(outlines, key=lambda each: each.quality * float(iou(each.logits > 0, mask)))
-    rival = window.follow(Anchor(frame, outline), probes)
+    rival = window.follow(Anchor(frame, _best(outlines, mask)), probes)
     fit, rival_fit = _fit(track, masks), _fit(rival, masks)
     return rival if rival_fit > 2 * fit or 1 - rival_fit < (1 - fit) / 2 else track
+
+
+def _best(answers: Sequence[Answer], mask: np.ndarray) -> Answer:
+    return max(answers, key=lambda each: each.quality * float(iou(each.logits > 0, mask)))
 
 
 def _meant(tracks: Sequence[Track], masks: np.ndarray) -> list[Track]:

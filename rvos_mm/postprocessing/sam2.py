@@ -77,11 +77,13 @@ class SAM2:
         """Three readings of a click on a grid position, from a part to the whole thing."""
         return self.propose(features, np.array([[x, y]]), [CLICK])
 
+    def things_in(self, features: Features, mask: np.ndarray, x: float, y: float) -> list[Answer]:
+        """Three readings of the box of a (G, G) mask together with a click."""
+        return self.propose(features, np.vstack([_box(mask), [x, y]]), [*BOX_CORNERS, CLICK])
+
     def outlines_of(self, features: Features, mask: np.ndarray) -> list[Answer]:
         """Three redrawings of a (G, G) mask, which SAM 2 gets along with its box."""
-        rows, columns = np.nonzero(mask)
-        box = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])
-        return self.propose(features, box, BOX_CORNERS, HINT_LOGIT * (2 * mask - 1))
+        return self.propose(features, _box(mask), BOX_CORNERS, HINT_LOGIT * (2 * mask - 1))
 
     @torch.inference_mode()
     def propose(
@@ -154,3 +156,9 @@ class SAM2:
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+
+
+def _box(mask: np.ndarray) -> np.ndarray:
+    """(2, 2) x and y of the top left and the bottom right corner."""
+    rows, columns = np.nonzero(mask)
+    return np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])

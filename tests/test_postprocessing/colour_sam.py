@@ -31,6 +31,9 @@ class ColourSAM:
         colours, _ = features
         return [answer(colours == colours[int(y), int(x)])]
 
+    def things_in(self, features, mask, x, y):
+        return self.things_at(features, x, y)
+
     def outlines_of(self, features, mask):
         return self.things_at(features, *np.argwhere(mask)[0, ::-1])
 
