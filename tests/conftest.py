@@ -4,6 +4,7 @@ import os
 import pytest
 import torch
 from hypothesis import settings
+from mmengine.config import Config
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 
@@ -29,6 +30,17 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _seed():
     torch.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def _unformatted_configs(monkeypatch):
+    """mmengine reformats the config five times in a run, which is most of a tiny run's time."""
+    pretty_text = Config.pretty_text.fget
+
+    def plain_text(config):
+        return pretty_text(Config(config.to_dict(), format_python_code=False))
+
+    monkeypatch.setattr(Config, 'pretty_text', property(plain_text))
 
 
 @pytest.fixture(scope='session')

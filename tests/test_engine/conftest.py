@@ -1,21 +1,9 @@
 from copy import deepcopy
 
 import pytest
-from mmengine.config import Config
 
 from rvos_mm.cli.runner_options import build_runner
 from rvos_mm.config import load_config
-
-
-@pytest.fixture(autouse=True)
-def _unformatted_configs(monkeypatch):
-    """mmengine reformats the config five times in a run, which is most of a tiny run's time."""
-    pretty_text = Config.pretty_text.fget
-
-    def plain_text(config):
-        return pretty_text(Config(config.to_dict(), format_python_code=False))
-
-    monkeypatch.setattr(Config, 'pretty_text', property(plain_text))
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ The video is generated, with a sentence for each of its moving boxes. The weight
 """
 
 import argparse
-import os
+import re
 import subprocess
 import sys
 import time
@@ -42,21 +42,27 @@ def write_dataset(root: Path, length: int, size: list[int], objects: int) -> Non
 
 
 def measure(config: Path, checkpoint: Path) -> tuple[float, float]:
-    """The seconds that a test takes, and the peak GiB of its largest process."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, TEST, config, checkpoint], stdout=subprocess.DEVNULL
-    ) as test:
-        _, status, usage = os.wait4(test.pid, 0)
-    if status:
+    """The seconds that a test takes, and its peak GiB, which needs Linux.
+
+    The peak is read from /proc, because getrusage would count this process's memory too.
+    """
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, str(TEST), str(config), str(checkpoint)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as test:
+        while test.poll() is None:
+            status = Path(f'/proc/{test.pid}/status').read_text()
+            peak = max([peak, *map(int, re.findall(r'VmHWM:\s*(\d+)', status))])
+            time.sleep(0.1)
+    if test.returncode:
         raise ConfigError('The test failed, with the message above.')
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+    return time.perf_counter() - start, peak / 2**20
 
 
 def run(args: argparse.Namespace) -> None:
     config = load_config(args.config, dict(args.cfg_options))
     config.model.test_cfg.update(all_queries=False, window=args.window)
     config.test_evaluator = dict(type='DAVISMetric')
+    config.test_dataloader.num_workers = 0  # so that one process holds everything
     pipeline = config.test_dataloader.dataset.pipeline
     torch.manual_seed(0)
     weights = build_part(MODELS, config.model).state_dict()
