@@ -20,4 +20,4 @@ A padding mask is True on padding.
 
 from . import compat  # noqa: F401  (it repairs the OpenMMLab packages as they are imported)
 
-__version__ = '0.1.0'
+__version__ = '0.2.0.dev0'

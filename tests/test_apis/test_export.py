@@ -1,12 +1,15 @@
 """Exported graphs."""
 
+import re
+
+import numpy as np
 import pytest
 import torch
 from onnxruntime import InferenceSession
 
-from rvos_mm.apis import init_model
+from rvos_mm.apis import RVOSInferencer, init_model
 from rvos_mm.cli import main
-from tests.helpers import save_checkpoint
+from tests.helpers import REPOSITORY, save_checkpoint
 
 
 @pytest.mark.parametrize(
@@ -36,3 +39,18 @@ def test_an_exported_graph_equals_forward_clip(
             outputs = InferenceSession(out).run(None, {k: x.numpy() for k, x in inputs.items()})
         for ours, expected in zip(outputs, model.forward_clip(frames, texts), strict=True):
             assert (torch.as_tensor(ours) - expected).abs().max() <= 1e-4 * expected.abs().max()
+
+
+def test_the_manuals_example_gives_the_inferencers_masks(
+    tiny_checkpoint, tiny_language_model, shapes_root, tmp_path
+):
+    main(
+        ['export', str(tiny_checkpoint), out := str(tmp_path / 'm.onnx'), '--clip', '8', '64', '64']
+    )
+    page = (REPOSITORY / 'docs/weights.md').read_text()
+    exec(re.search(r'# run_exported.py\n(.*?)```', page, re.DOTALL)[1], example := {})
+    video = shapes_root / 'Release/clips320H/test00000.mp4'
+    masks = example['segment'](out, tiny_language_model, video, 'The red circle')
+    (expected,) = RVOSInferencer(checkpoint=tiny_checkpoint)(video, ['The red circle'])
+    assert 0 < masks.mean() < 1
+    assert np.mean(masks != expected.masks[:]) < 1e-3
