@@ -6,10 +6,12 @@
 import numpy as np
 from scipy import ndimage
 
-from .overlap import MOST, area, coincide, substantial
+from .overlap import MOST, area, coincide, share_within, substantial
 from .sam2 import HINT_LOGIT, SURE, Answer
 from .window import Anchor, Track, Window
 
+MOSTLY_WITHIN = 0.7  # a track with less of its area in the model's masks adds much to them
+VERY_SURE = 0.85
 MOST_GROWTH = 4
 FLICKER = 2  # frames
 
@@ -20,7 +22,7 @@ def trusted_frames(window: Window, track: Track, masks: np.ndarray) -> np.ndarra
     visible, claimed = areas > 0, substantial(masks)
     flooded = areas > MOST_GROWTH * max(areas[track.anchor.frame], area(masks).max())
     confirmed = claimed & coincide(track.masks, masks) & ~flooded
-    if not confirmed.any() or track.quality[visible].mean() < SURE:
+    if not confirmed.any() or not _is_sure_enough(track, masks, confirmed):
         return np.zeros(len(window), bool)
 
     both_empty = ~visible & (area(masks) == 0)
@@ -33,6 +35,12 @@ def trusted_frames(window: Window, track: Track, masks: np.ndarray) -> np.ndarra
 def runs(flags: np.ndarray) -> list[slice]:
     """The stretches of True in (T,) ``flags``."""
     return [run for (run,) in ndimage.find_objects(ndimage.label(flags)[0])]
+
+
+def _is_sure_enough(track: Track, masks: np.ndarray, confirmed: np.ndarray) -> bool:
+    """A track that adds much must be surer: SAM 2 turns what it cannot resolve into a blob."""
+    adds_much = share_within(track.masks[confirmed], masks[confirmed]).mean() < MOSTLY_WITHIN
+    return track.quality[area(track.masks) > 0].mean() >= (VERY_SURE if adds_much else SURE)
 
 
 def _within_reach(visible: np.ndarray, confirmed: np.ndarray) -> np.ndarray:

@@ -130,6 +130,13 @@ def test_a_track_that_sam_itself_doubts_is_not_used():
     assert note['refined_frames'] == 0 and "the model's masks are kept" in note['summary']
 
 
+@pytest.mark.parametrize(('quality', 'is_filled'), [(0.75, False), (0.95, True)])
+def test_only_a_very_sure_track_may_add_much_to_the_masks(quality, is_filled):
+    thing, corner = square(5), square(5, side=7)
+    ((masks, _),) = refine(scene(thing), corner, sam=ColourSAM(quality=quality))
+    assert (masks == (thing if is_filled else corner)).all()
+
+
 def test_expressions_share_the_encoder_and_those_of_one_thing_its_track():
     thing, alone, together = square(5), ColourSAM(), ColourSAM()
     refine(scene(thing), rough(thing), sam=alone)
