@@ -59,7 +59,7 @@ def _click(
     if large.sum() < min(2, len(probes)):
         return None
     anchors, merits = [], []
-    for index in np.flatnonzero(large):
+    for index in np.flatnonzero(large).tolist():
         frame, rest = probes[index], remainder[index]
         for answer in window.sam.things_at(window.features[frame], *_innermost(rest > MOST)):
             new = (answer.logits > 0) & (rest >= masks[index])
@@ -111,8 +111,9 @@ def _fit(track: Track, masks: np.ndarray) -> float:
 
 def _support(track: Track, masks: np.ndarray) -> float:
     """How often the masks cover a thing when it is visible. Its own anchor is no evidence."""
-    covered = np.sum(share_within(track.masks, masks) >= MOST)
-    return float((covered - 1) / max(np.count_nonzero(area(track.masks)) - 1, 1))
+    visible = int(np.sum(area(track.masks) > 0))
+    covered = int(np.sum(share_within(track.masks, masks) >= MOST))
+    return (covered - 1) / max(visible - 1, 1)
 
 
 def _remainder(masks: np.ndarray, tracks: Sequence[Track]) -> np.ndarray:

@@ -5,7 +5,7 @@ S is the side of the square to which frames are resized. Masks are on a grid of 
 
 import logging
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -40,26 +40,8 @@ class SAM2:
     """
 
     def __init__(self, name: str, size: int, num_memories: int, device: torch.device) -> None:
-        # The released config has a key that transformers deprecates, which a user cannot mend.
-        logging.getLogger(transformers.Sam2VideoConfig.__module__).setLevel(logging.ERROR)
-        try:
-            config = transformers.Sam2VideoConfig.from_pretrained(name)
-            config.image_size = config.prompt_encoder_config.image_size = size
-            config.memory_attention_rope_feat_sizes = [size // STRIDES[-1]] * 2
-            config.vision_config.backbone_feature_sizes = [[size // each] * 2 for each in STRIDES]
-            model, report = transformers.Sam2VideoModel.from_pretrained(
-                name, config=config, dtype=torch.float32, output_loading_info=True
-            )
-        except OSError as error:
-            raise CheckpointError(
-                f'Cannot load SAM 2 from {name}: {str(error).splitlines()[0]} Without a network, '
-                'give a folder that holds its config.json and model.safetensors: as --sam to '
-                '`rvos-mm refine`, or as model.test_cfg.postprocess.name.'
-            ) from error
-        if missing := sorted(report['missing_keys']):
-            raise CheckpointError(f'{name} is not a SAM 2 video model: it lacks {missing[0]}.')
-        self.model = model.to(device).eval()
-        self.model.num_maskmem = min(num_memories, config.num_maskmem)
+        self.model = _load(name, size).to(device).eval()
+        self.model.num_maskmem = min(num_memories, self.model.config.num_maskmem)
         self.processor = transformers.Sam2VideoVideoProcessor(size=dict(height=size, width=size))
         self.size, self.grid, self.device = size, size // STRIDES[0], device
         self._positions: Features = []
@@ -156,6 +138,31 @@ class SAM2:
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+
+
+def _load(name: str, size: int) -> Any:
+    """A ``Sam2VideoModel`` for frames of ``size``, none of whose weights is left random."""
+    # The released config has a key that transformers deprecates, which a user cannot mend.
+    logging.getLogger(transformers.Sam2VideoConfig.__module__).setLevel(logging.ERROR)
+    try:
+        config: Any = transformers.Sam2VideoConfig.from_pretrained(name)
+        config.image_size = config.prompt_encoder_config.image_size = size
+        config.memory_attention_rope_feat_sizes = [size // STRIDES[-1]] * 2
+        config.vision_config.backbone_feature_sizes = [[size // each] * 2 for each in STRIDES]
+        loaded: Any = transformers.Sam2VideoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, output_loading_info=True
+        )
+    except OSError as error:
+        raise CheckpointError(
+            f'Cannot load SAM 2 from {name}: {str(error).splitlines()[0]} Without a network, give '
+            'a folder that holds its config.json and model.safetensors: with --sam FOLDER to '
+            '`rvos-mm refine`, and elsewhere with --cfg-options '
+            'model.test_cfg.postprocess.type=SAM2Refiner model.test_cfg.postprocess.name=FOLDER'
+        ) from error
+    model, report = loaded
+    if missing := sorted(report['missing_keys']):
+        raise CheckpointError(f'{name} is not a SAM 2 video model: it lacks {missing[0]}.')
+    return model
 
 
 def _box(mask: np.ndarray) -> np.ndarray:
