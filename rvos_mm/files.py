@@ -1,5 +1,6 @@
 """Writing files so that a failure leaves nothing that looks complete, and harms no other file."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -55,3 +56,8 @@ def check_folder_name(name: str) -> None:
 def as_file_name(text: str, length: int = 48) -> str:
     """The letters and digits of ``text``, in any script, joined by dashes."""
     return '-'.join(re.findall(r'\w+', text))[:length].rstrip('-')
+
+
+def fingerprint(text: str, length: int = 16) -> str:
+    """The first hexadecimal digits of the text's SHA-256, to name a file or to notice a change."""
+    return hashlib.sha256(text.encode()).hexdigest()[:length]

@@ -15,6 +15,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from rvos_mm.errors import OutputError
+from rvos_mm.files import fingerprint
 from rvos_mm.masks.legend import Legend
 from rvos_mm.masks.tracks import Segmentation
 from rvos_mm.readers.custom import COLUMNS
@@ -234,7 +235,7 @@ def _fingerprint(footage: Footage) -> str:
 
 
 def _digest(*content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+    return fingerprint(json.dumps(content))
 
 
 def _read_rows(table: Path) -> list[Row]:

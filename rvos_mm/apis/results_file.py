@@ -1,6 +1,5 @@
 """``results.json``: a video's results, and the proof of which files beside it are ours."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from rvos_mm.errors import DataError
-from rvos_mm.files import as_file_name
+from rvos_mm.files import as_file_name, fingerprint
 from rvos_mm.masks.tracks import MaskTrack, Segmentation
 from rvos_mm.video import Footage, VideoFile
 from rvos_mm.video.frames import load_image
@@ -146,7 +145,7 @@ def _is_unedited(content: Any, text: str) -> bool:
 
 def _own_checksum(content: Mapping[str, Any]) -> str:
     others = {key: value for key, value in content.items() if key != 'checksum'}
-    return hashlib.sha256(json.dumps(others).encode()).hexdigest()[:16]
+    return fingerprint(json.dumps(others))
 
 
 def _is_our_encoding(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """What a checkpoint's name, link or path stands for."""
 
-import hashlib
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
@@ -12,6 +11,7 @@ from urllib.parse import urlparse
 import torch
 
 from rvos_mm.errors import CheckpointError
+from rvos_mm.files import fingerprint
 from rvos_mm.model_index import IndexEntry, cache_dir, model_index
 
 Source = str | PathLike[str]
@@ -48,9 +48,9 @@ def find_download(source: Source) -> Download | None:
     if entry:
         cached = entry.cached
     elif file_id:
-        cached = cache_dir() / f'drive-{_digest(file_id)}.pth'
+        cached = cache_dir() / f'drive-{fingerprint(file_id, 8)}.pth'
     else:  # different URLs often end in the same name
-        cached = cache_dir() / f'{_digest(link)}-{PurePosixPath(urlparse(link).path).name}'
+        cached = cache_dir() / f'{fingerprint(link, 8)}-{PurePosixPath(urlparse(link).path).name}'
 
     if file_id:
         fetch = partial(_from_drive, file_id)
@@ -129,7 +129,3 @@ def _advice(link: str, cached: Path, entry: IndexEntry | None) -> str:
     else:
         lines.append('You can also give the path of the file.')
     return '\n'.join(lines)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -4,7 +4,6 @@ Only the masks say which those are, and decoding them is slow. So few are read, 
 what they show is cached for the next run.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from torch.hub import get_dir
 from rvos_mm import __version__
 from rvos_mm.annotated_video import Video
 from rvos_mm.errors import OutputError
-from rvos_mm.files import whole_or_absent
+from rvos_mm.files import fingerprint, whole_or_absent
 from rvos_mm.structures import covering_windows
 
 from .base import Item
@@ -78,7 +77,9 @@ class ObjectCache:
     """
 
     def __init__(self, data_root: str) -> None:
-        self.path = Path(get_dir(), 'rvos_mm', f'objects_{_digest(Path(data_root).resolve())}.json')
+        self.path = Path(
+            get_dir(), 'rvos_mm', f'objects_{fingerprint(repr(Path(data_root).resolve()))}.json'
+        )
         self.stored: dict[str, IdsByKey] = {}
         self.used: dict[str, IdsByKey] = {}
         with suppress(OSError, ValueError):
@@ -93,7 +94,7 @@ class ObjectCache:
             return {}
         if not stats:
             return {}
-        state = _digest([__version__, video.id, video.legend, stats])
+        state = fingerprint(repr([__version__, video.id, video.legend, stats]))
         return self.used.setdefault(state, dict(self.stored.get(state, {})))
 
     def save(self) -> None:
@@ -106,7 +107,3 @@ class ObjectCache:
 def _stamp(path: str) -> tuple[int, int, int]:
     stat = os.stat(path)  # noqa: PTH116  (there are too many masks to make Paths of)
     return stat.st_ino, stat.st_size, stat.st_mtime_ns
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -1,6 +1,5 @@
 """Testing on a split whose masks are not public."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from rvos_mm.checkpoints.own_format import config_as_data
 from rvos_mm.checkpoints.published import weights_digest
 from rvos_mm.errors import ConfigError
 from rvos_mm.expressions import Expression
-from rvos_mm.files import whole_or_absent
+from rvos_mm.files import fingerprint, whole_or_absent
 from rvos_mm.registry import LOOPS
 
 from .runner_parts import detector_of, loader_like
@@ -52,7 +51,8 @@ class ScoreOrSubmitLoop(TestLoop):
         expressions = [item['expressions'] for item in items]
         settings = self._settings(expressions)
         folder = Path(
-            self.runner.work_dir, f'submission_{_digest(json.dumps(settings, sort_keys=True))[:12]}'
+            self.runner.work_dir,
+            f'submission_{fingerprint(json.dumps(settings, sort_keys=True), 12)}',
         )
         submission = Submission(folder, videos, dataset.BENCHMARK.SUBMISSION_FOLDER)
 
@@ -80,7 +80,7 @@ class ScoreOrSubmitLoop(TestLoop):
         return config_as_data(
             dict(
                 weights=weights_digest(detector_of(self.runner).state_dict().values()),
-                items=_digest(repr(expressions)),
+                items=fingerprint(repr(expressions), 64),
                 model=self.runner.cfg.model,
                 dataset=self.runner.cfg.test_dataloader.dataset,
                 fp16=self.fp16,
@@ -98,7 +98,3 @@ class ScoreOrSubmitLoop(TestLoop):
             super().run()
         finally:
             self.dataloader, self.evaluator.metrics = usual
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

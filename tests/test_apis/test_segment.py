@@ -142,6 +142,8 @@ def test_the_demo_serves_masks_on_loopback_only(tiny_checkpoint, tmp_path, monke
     variables = dict(ANALYTICS_ENABLED='False', TEMP_DIR=str(tmp_path))
     for name, value in variables.items():
         monkeypatch.setenv(f'GRADIO_{name}', value)
+    # The server's set-up would close the log files that earlier tests' runners keep open.
+    monkeypatch.setattr('logging.config.dictConfig', lambda config: None)
     gradio_client = pytest.importorskip('gradio_client')
     from rvos_mm.apis.demo_page import build_page, serve
 

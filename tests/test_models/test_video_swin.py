@@ -68,7 +68,7 @@ def test_inflated_imagenet_weights_give_timms_features_on_a_still_video(tmp_path
 
 
 def test_training_never_starts_at_random_for_want_of_weights(tmp_path):
-    with pytest.raises(CheckpointError, match=r'no checkpoint file .*backbone.pretrained'):
+    with pytest.raises(CheckpointError, match=r'no checkpoint file .*\n.*backbone.pretrained'):
         pretrained(tmp_path / 'absent.pth')
     torch.save({'conv1.weight': torch.ones(1)}, tmp_path / 'resnet.pth')
     with pytest.raises(CheckpointError, match='does not fit'):
