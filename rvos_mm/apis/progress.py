@@ -1,6 +1,6 @@
 """A progress bar that also moves within a window, which can take most of a minute on a CPU."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from math import prod
 from typing import Any
@@ -24,32 +24,34 @@ def progress_bar(
     How much there is to do is measured first, on one blank frame of half the size.
     """
     probe = [min(side, max(side // 2, _SMALLEST_PROBE)) for side in size]
-    probed: list[int] = []
-    with _counting(model, probed.append):
+    layers = set(model.modules()) - set(model.text_encoder.modules())
+    of_all: list[int] = []
+    of_backbone: list[int] = []
+    with _counting(layers, of_all.append), _counting(model.backbone.modules(), of_backbone.append):
         model.forward_clip(torch.zeros(1, 3, *probe), groups)
-    computed, window = length, model.test_cfg.window
-    if window and length > window and model.test_cfg.fill_last_window:
-        computed += -length % window
-    frames_per_product = length / (sum(probed) * prod(size) / prod(probe) * computed or 1)
+    # The frames that the last window borrows pass through the backbone a second time.
+    window = model.test_cfg.window or length
+    borrowed = -length % window if length > window and model.test_cfg.fill_last_window else 0
+    products = (length * sum(of_all) + borrowed * sum(of_backbone)) * prod(size) / prod(probe)
+    frames_per_product = length / max(products, 1)
 
     bar = tqdm(desc='Segmenting', total=length, bar_format=_FORMAT, miniters=0, smoothing=0)
 
-    def advance(products: int) -> None:
-        bar.update(min(products * frames_per_product, length - bar.n))
+    def advance(done: int) -> None:
+        bar.update(min(done * frames_per_product, length - bar.n))
 
-    with bar, _counting(model, advance):
+    with bar, _counting(layers, advance):
         yield
         bar.update(length - bar.n)
 
 
 @contextmanager
-def _counting(model: ReferringDetector, count: Callable[[int], object]) -> Iterator[None]:
-    """Call ``count`` with the products of each layer that runs, but for the text encoder's."""
+def _counting(layers: Iterable[nn.Module], count: Callable[[int], object]) -> Iterator[None]:
+    """Call ``count`` with the number of products that a layer computes, whenever it runs."""
 
     def hook(layer: Any, inputs: Any, output: Tensor) -> None:
         count(output.numel() * layer.weight[0].numel())
 
-    layers = set(model.modules()) - set(model.text_encoder.modules())
     with ExitStack() as hooks:
         for layer in layers:
             if isinstance(layer, nn.Linear | nn.Conv2d | nn.Conv3d):
