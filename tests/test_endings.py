@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -37,14 +38,21 @@ run_command(run, argparse.Namespace())
 
 
 @pytest.fixture
-def start_until(tmp_path):
+def short_folder():
+    """A loader's workers hang if the path of their socket in TMPDIR passes 107 bytes."""
+    with TemporaryDirectory() as folder:
+        yield folder
+
+
+@pytest.fixture
+def start_until(tmp_path, short_folder):
     """Starts a command in a group of its own, as a shell does, and reads up to a given line."""
     started = []
 
     def start(text, *command):
-        (tmp_path / 'temp').mkdir()
+        (tmp_path / 'temp').symlink_to(short_folder)
         path = f'{Path(sys.executable).parent}{os.pathsep}{os.environ["PATH"]}'
-        variables = dict(PATH=path, PYTHONPATH=str(REPOSITORY), TMPDIR=str(tmp_path / 'temp'))
+        variables = dict(PATH=path, PYTHONPATH=str(REPOSITORY), TMPDIR=short_folder)
         process = subprocess.Popen(
             list(map(str, command)),
             cwd=tmp_path,
