@@ -23,7 +23,7 @@ _READ = {
     *('runner_type', 'default_scope', 'custom_imports', 'launcher', 'env_cfg'),
     *('model_wrapper_cfg', 'find_unused_parameters', 'sync_bn'),
     *('compile', 'activation_checkpointing', 'efficient_conv_bn_eval'),
-    *('moving_shapes', 'ambiguous_shapes'),  # the sizes of the generated datasets
+    *('moving_shapes', 'ambiguous_shapes', 'pretraining', 'look_alike_videos'),  # generated data
 }
 
 

@@ -1,4 +1,5 @@
-# A small FTEA that learns the generated moving shapes in a few minutes on a CPU.
+# A small FTEA for generated moving shapes, which trains from a random start in minutes on a CPU.
+# It learns little besides colour; ftea_tiny_look-alikes pre-trains it and learns motion too.
 _base_ = '../ftea/ftea_swin-t_a2d.py'
 
 width = 64
@@ -28,6 +29,7 @@ model = dict(
 
 work_dir = 'work_dirs/quickstart'
 moving_shapes = dict(num_train=2000, num_test=200, size=64, seed=0)
+look_alike_videos = 100  # for each attribute, on which `rvos-mm quickstart` scores the model
 data = dict(data_root=f'{work_dir}/data', num_frames=2)
 train_dataloader = dict(
     batch_size=8,

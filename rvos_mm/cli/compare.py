@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--protocol', help='compare under this one (see docs/scoring.md)')
     parser.add_argument('--metrics', nargs='+', metavar='METRIC', help="the table's columns")
     parser.add_argument(
+        '--ranges',
+        action='store_true',
+        help="show each model's lowest and highest run, instead of the standard deviation",
+    )
+    parser.add_argument(
         '--format',
         choices=('text', 'markdown', 'latex', 'csv'),
         default='text',
@@ -69,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
         model: {str(path): reports[path] or scored(path) for path in each}
         for model, each in paths.items()
     }
-    comparison = Comparison(models, args.protocol)
+    comparison = Comparison(models, args.protocol, args.ranges)
     metrics = comparison.metrics(args.metrics)
     if args.html:
         html = comparison_page(comparison, metrics, args.cases, pictured, drawn)

@@ -33,7 +33,8 @@ def run(args: argparse.Namespace) -> None:
     num_train, num_test = args.videos, max(1, args.videos // 5)
     counts = dict(pretrain=num_train, train=num_train, valid=num_test)
     with whole_or_absent(args.folder) as partial:
-        write_moving_shapes(partial / 'a2d_sentences', num_train, num_test, args.size)
+        root = partial / 'a2d_sentences'
+        write_moving_shapes(root, num_train, num_test, args.size, look_alikes=True)
         write_ambiguous_shapes(partial / 'ref-youtube-vos', counts, args.size)
     print(
         f'{args.folder} holds generated shapes in the layouts of A2D-Sentences and '

@@ -4,23 +4,26 @@ import argparse
 import json
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from rvos_mm.files import check_absent, whole_or_absent
+from rvos_mm.files import check_absent
 
 from .runner_options import add_runner_options, build_runner, read_config
 
-if TYPE_CHECKING:
-    from mmengine.config import Config
-    from mmengine.runner import Runner
-
-VIDEOS_SHOWN = 6
 SUMMARY, OVERLAY = 'summary.json', 'overlay.png'
-FIRST_VIDEO = 'Release/clips320H/test00000.mp4'
+REPORT = """
+Mean IoU on unseen videos: {mean_iou:.3f}
+  with another object's sentence: {mean_iou_other_sentence:.3f}
+Mean IoU on two look-alikes that differ only
+  in colour: {mean_iou_by_colour:.3f}
+  in shape: {mean_iou_by_shape:.3f}
+  in motion: {mean_iou_by_motion:.3f}
+  in motion, with the video played backwards: {mean_iou_by_motion_reversed:.3f}"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('config', nargs='?', default='ftea_tiny_shapes')
+    parser.add_argument(
+        'config', nargs='?', default='ftea_tiny_look-alikes', help='(default: %(default)s)'
+    )
     add_runner_options(parser)
 
 
@@ -28,60 +31,33 @@ def run(args: argparse.Namespace) -> None:
     start = time.monotonic()
     from mmengine.runner import TestLoop
 
+    from rvos_mm.apis import RVOSInferencer
+    from rvos_mm.engine.work_dir import latest_checkpoint
+    from rvos_mm.quickstart import is_prepared, look_alike_scores, prepare, save_overlay
+
     config = read_config(args)
-    work_dir = Path(config.work_dir)
-    _generate_data(config)
+    work_dir, size = Path(config.work_dir), config.moving_shapes.size
+    if not is_prepared(work_dir):  # so whatever stands in the place of the results is not ours
+        check_absent(work_dir / SUMMARY)
+        check_absent(work_dir / OVERLAY)
+    prepare(config, work_dir)
 
     config.resume = True  # a second call goes on where the first one stopped
     runner = build_runner(config)
     runner.train()
     own = runner.test()
-    _save_overlay(runner, work_dir / OVERLAY)
     config.test_dataloader.dataset.exchange_texts = True
     other = TestLoop(runner, config.test_dataloader, config.test_evaluator).run()
 
+    inferencer = RVOSInferencer(config, latest_checkpoint(work_dir))
+    save_overlay(inferencer, size, work_dir / OVERLAY)
     summary = dict(
         mean_iou=own['a2d/mean_iou'],
         mean_iou_other_sentence=other['a2d/mean_iou (exchanged texts)'],
         mAP=own['a2d/mAP'],
+        **look_alike_scores(inferencer, config.look_alike_videos, size),
         seconds=round(time.monotonic() - start),
     )
     (work_dir / SUMMARY).write_text(json.dumps(summary, indent=2) + '\n')
-    print(
-        f'\nMean IoU on unseen videos: {summary["mean_iou"]:.3f}\n'
-        f"With another object's sentence: {summary['mean_iou_other_sentence']:.3f}\n"
-        f'Look at {work_dir / OVERLAY}'
-    )
-
-
-def _generate_data(config: 'Config') -> None:
-    """Write the dataset into the work folder, unless it is there, and point the config at it."""
-    from rvos_mm.datasets.moving_shapes import write_moving_shapes
-
-    root = Path(config.work_dir, 'data')
-    config.train_dataloader.dataset.data_root = config.test_dataloader.dataset.data_root = str(root)
-    if (root / FIRST_VIDEO).is_file():
-        return
-    # This is a first run, so whatever stands in the place of its results is somebody else's.
-    for name in (root.name, SUMMARY, OVERLAY):
-        check_absent(root.with_name(name))
-    print(f'Generating videos in {root}')
-    with whole_or_absent(root, replace=False) as partial:
-        write_moving_shapes(partial, **config.moving_shapes)
-
-
-def _save_overlay(runner: 'Runner', path: Path) -> None:
-    """Draw the first test videos, whatever their scores, with two sentences each."""
-    import torch
-    from mmengine.dataset import pseudo_collate
-
-    from rvos_mm.datasets.moving_shapes import ANNOTATED_FRAMES
-    from rvos_mm.visualization import draw_sample, save_picture, tile
-
-    dataset, panels = runner.test_dataloader.dataset, []
-    for index in range(1, len(dataset), len(ANNOTATED_FRAMES))[:VIDEOS_SHOWN]:
-        item = dataset[index]
-        with torch.no_grad():
-            (sample,) = runner.model.test_step(pseudo_collate([item]))
-        panels += draw_sample(sample, max_frames=1)[:2]
-    save_picture(tile(panels, columns=4), path)
+    print(REPORT.format(**summary))
+    print(f'Look at {work_dir / OVERLAY} in a browser, which plays it.')

@@ -1,7 +1,9 @@
 """Datasets whose items are one annotated frame and the frames round it."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+import numpy as np
 
 from rvos_mm.errors import DataError, check_choice
 from rvos_mm.readers import Video, a2d, jhmdb, refcoco
@@ -10,6 +12,8 @@ from rvos_mm.registry import DATASETS
 from .base import Item, ReferringDataset
 from .frame_sampling import frames_around
 
+Sampling = Literal['window', 'first-occurrence', 'random-window', 'anchor']
+
 
 class KeyFrameDataset(ReferringDataset):
     """Frames repeat beyond the ends of the video.
@@ -17,17 +21,18 @@ class KeyFrameDataset(ReferringDataset):
     Args:
         num_frames: T.
         sampling: A 'window' with the key frame at T // 2, as in MTTR; the same with it at
-            its 'first-occurrence', as ReferFormer tests; or a random clip round it as an 'anchor'.
+            its 'first-occurrence', as ReferFormer tests; a 'random-window', which has it anywhere,
+            as whole videos do; or a random clip round it as an 'anchor'.
         **kwargs: See :class:`ReferringDataset`.
     """
 
     def __init__(
         self,
         num_frames: int = 1,
-        sampling: Literal['window', 'first-occurrence', 'anchor'] = 'window',
+        sampling: Sampling = 'window',
         **kwargs: Any,
     ) -> None:
-        check_choice('sampling', sampling, ('window', 'first-occurrence', 'anchor'))
+        check_choice('sampling', sampling, get_args(Sampling))
         self.num_frames = num_frames
         self.sampling = sampling
         super().__init__(**kwargs)
@@ -42,12 +47,15 @@ class KeyFrameDataset(ReferringDataset):
             raise DataError(
                 f'{video.frames} has only {length} frames, but its frame {key + 1} is annotated.'
             )
-        middle = self.num_frames // 2
         if self.sampling == 'anchor':
             positions = frames_around(key, length, self.num_frames)
-        else:
-            positions = [min(max(key - middle + i, 0), length - 1) for i in range(self.num_frames)]
-        return positions, {middle if self.sampling == 'window' else positions.index(key): 0}
+            return positions, {positions.index(key): 0}
+        is_random = self.sampling == 'random-window'
+        place = np.random.randint(self.num_frames) if is_random else self.num_frames // 2
+        positions = [min(max(key - place + i, 0), length - 1) for i in range(self.num_frames)]
+        return positions, {
+            positions.index(key) if self.sampling == 'first-occurrence' else place: 0
+        }
 
 
 @DATASETS.register_module()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import matplotlib
@@ -59,8 +60,12 @@ def tile(panels: Sequence[Image.Image], columns: int) -> Image.Image:
     return sheet
 
 
-def save_picture(picture: Image.Image, path: Path) -> None:
-    """Write a PNG that is signed as ours. It replaces only a file that is signed so."""
+def save_picture(picture: Image.Image, path: Path, **animation: Any) -> None:
+    """Write a PNG that is signed as ours. It replaces only a file that is signed so.
+
+    Args:
+        **animation: Pillow's arguments for further frames.
+    """
     if path.exists() and not _is_signed(path):
         raise OutputError(
             f'{path} exists, and is no picture of an earlier run. Move it or choose another folder.'
@@ -68,7 +73,7 @@ def save_picture(picture: Image.Image, path: Path) -> None:
     signature = PngInfo()
     signature.add_text(*SIGNATURE)
     with whole_or_absent(path) as partial:
-        picture.save(partial, 'PNG', pnginfo=signature)
+        picture.save(partial, 'PNG', pnginfo=signature, save_all=bool(animation), **animation)
 
 
 def _is_signed(path: Path) -> bool:

@@ -5,29 +5,26 @@ J&F on unseen videos by training step. A second call goes on where the first one
 """
 
 import argparse
-import json
-from copy import deepcopy
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 import torch
 from mmengine.config import Config
 from mmengine.hooks import Hook
-from mmengine.optim import build_optim_wrapper
 from mmengine.registry import init_default_scope
-from mmengine.runner import Runner, TestLoop, set_random_seed
-from torch import nn
+from mmengine.runner import Runner
 
+from rvos_mm.analysis.experiments import markdown_tables, predict_and_score, save_report
 from rvos_mm.cli import run_command
 from rvos_mm.cli.runner_options import add_runner_options, build_runner
 from rvos_mm.config import load_config
-from rvos_mm.datasets.ambiguous_shapes import write_ambiguous_shapes
-from rvos_mm.datasets.moving_shapes import COLORS, MOTIONS
+from rvos_mm.datasets.ambiguous_shapes import PACE, write_ambiguous_shapes
 from rvos_mm.engine.work_dir import latest_checkpoint
-from rvos_mm.files import whole_or_absent
+from rvos_mm.evaluation.saved import Report
+from rvos_mm.files import as_file_name, whole_or_absent
 from rvos_mm.prediction import PredictOptions, VideoPredictor
-from rvos_mm.registry import MODELS, SCOPE, build_part
+from rvos_mm.quickstart import LabelledClips, pretrain_backbone
+from rvos_mm.registry import SCOPE
 
 ONE_AT_A_TIME = {
     'model.type': 'ReferFormer',
@@ -48,18 +45,23 @@ TRAININGS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 
 class ScoreEvery(Hook):
-    """Test each row before training and after every ``interval`` steps."""
+    """Test each row before training and after every ``interval`` steps.
+
+    Attributes:
+        reports: Each row's latest scores, with its J&F at each step so far as further metrics.
+    """
 
     def __init__(self, rows: dict[str, Any], interval: int) -> None:
         self.rows = rows
         self.interval = interval
-        self.scores: dict[str, dict[int, float]] = {row: {} for row in rows}
+        self.curves: dict[str, dict[str, float]] = {row: {} for row in rows}
+        self.reports: dict[str, Report] = {}
 
     def before_train(self, runner: Runner) -> None:
         self._score(runner, step=0)
 
     def after_train_iter(self, runner: Runner, *args: Any, **kwargs: Any) -> None:
-        if self.every_n_train_iters(runner, self.interval):
+        if self.every_n_train_iters(runner, self.interval) or self.is_last_train_iter(runner):
             self._score(runner, step=runner.iter + 1)
 
     def _score(self, runner: Runner, step: int) -> None:
@@ -67,8 +69,12 @@ class ScoreEvery(Hook):
             runner.model.predictor = VideoPredictor(PredictOptions(groups=reading, resize='logits'))
             loader = runner.cfg.test_dataloader.to_dict()
             loader['dataset']['groups'] = dict(size=2) if reading else None
-            metrics = TestLoop(runner, loader, runner.cfg.test_evaluator).run()
-            self.scores[row][step] = next(iter(metrics.values()))  # J&F, whatever its caveats
+            predictions = Path(runner.log_dir, f'{as_file_name(row)}_{step}.json')
+            self.reports[row] = report = predict_and_score(runner, loader, predictions)
+            scores = report.scores[report.protocol]
+            if not self.is_last_train_iter(runner):
+                self.curves[row][f'J&F at step {step}'] = scores['J&F']
+            scores |= self.curves[row]
         runner.model.train()
 
 
@@ -81,77 +87,50 @@ def configure(name: str, args: argparse.Namespace, folder: str, options: dict[st
     return load_config(name, {**place, **options, **dict(args.cfg_options)})
 
 
-def train_backbone(config: Config) -> dict[str, torch.Tensor]:
-    """Stand in for Kinetics: teach Video Swin to classify each shape's cells by its sentence.
-
-    From a random start, seeing motion is of no use to the small model until it knows the words,
-    nor the words until it sees motion, and it learns neither.
-    """
-    init_default_scope(SCOPE)
-    set_random_seed(0)
-    backbone = build_part(MODELS, {**config.model.backbone, 'pretrained': None})
-    backbone.init_weights()
-    channels = config.model.neck.in_channels[0]
-    classifier = nn.Sequential(
-        nn.LayerNorm(channels), nn.Linear(channels, len(COLORS) + len(MOTIONS))
-    )
-    (settings := deepcopy(config.optim_wrapper)).optimizer.lr = 2e-3
-    optimizer = build_optim_wrapper(nn.ModuleList([backbone, classifier]), settings)
-    preprocessor = build_part(MODELS, config.model.data_preprocessor)
-    classes: dict[str, int] = {}
-    for batch in Runner.build_dataloader(config.train_dataloader, seed=0):
-        cells = backbone(preprocessor(batch)['inputs'].transpose(1, 2))[1].movedim(1, -1)
-        losses = []
-        for logits, sample in zip(classifier(cells), batch['data_samples'], strict=True):
-            for mask, expression in zip(sample.gt_instances.masks, sample.expressions, strict=True):
-                label = classes.setdefault(expression.text, len(classes))
-                losses.append(-logits[mask[:, 4::8, 4::8]].log_softmax(dim=-1)[:, label])
-        optimizer.update_params(loss := torch.cat(losses).mean())
-    print(f'The backbone ends with a loss of {loss:.2f}.')
-    return backbone.state_dict()
-
-
 def pretrain(args: argparse.Namespace) -> str:
     config = configure('referformer_tiny_pairs', args, 'pretrain', {'resume': True})
     if not (root := Path(args.work_dir, 'data')).exists():
         with whole_or_absent(root, replace=False) as partial:
             write_ambiguous_shapes(partial, **config.ambiguous_shapes)
-    config.model.backbone.pretrained = str(backbone_file := Path(args.work_dir, 'backbone.pth'))
-    if not backbone_file.exists():
-        torch.save(train_backbone(config), backbone_file)
+    if not (backbone_file := Path(args.work_dir, 'backbone.pth')).exists():
+        init_default_scope(SCOPE)
+        clips = LabelledClips(config.model, config.ambiguous_shapes.size, PACE)
+        backbone = pretrain_backbone(
+            config.model.backbone, clips, config.pretraining.backbone_steps
+        )
+        with whole_or_absent(backbone_file, replace=False) as partial:
+            torch.save(backbone.state_dict(), partial)
+    config.model.backbone.pretrained = str(backbone_file)
     build_runner(config).train()
     return str(latest_checkpoint(Path(config.work_dir)))
 
 
-def fine_tune(args: argparse.Namespace, checkpoint: str, name: str, seed: int) -> dict[str, Any]:
-    if not (result := Path(args.work_dir, f'{name}_{seed}.json')).exists():
-        options, rows = TRAININGS[name]
+def fine_tune(args: argparse.Namespace, checkpoint: str, name: str, seed: int) -> dict[str, Path]:
+    """Returns the file of scores for each of the training's rows."""
+    options, rows = TRAININGS[name]
+    files = {row: Path(args.work_dir, f'{as_file_name(row)}_{seed}.json') for row in rows}
+    if unscored := {row: rows[row] for row in rows if not files[row].exists()}:
         options = options | {
             'load_from': checkpoint,
             'randomness.seed': seed,
             'default_hooks.checkpoint': None,
         }
-        runner = build_runner(configure('neg_tiny_pairs', args, result.stem, options))
-        runner.register_hook(hook := ScoreEvery(rows, args.interval))
+        runner = build_runner(configure('neg_tiny_pairs', args, f'{name}_{seed}', options))
+        runner.register_hook(hook := ScoreEvery(unscored, args.interval))
         runner.train()
-        result.write_text(json.dumps(hook.scores))
-    return json.loads(result.read_text())
+        for row, report in hook.reports.items():
+            save_report(report, files[row])
+    return files
 
 
 def run(args: argparse.Namespace) -> None:
     checkpoint = pretrain(args)
-    table: dict[str, dict[str, list[float]]] = {}
+    runs: dict[str, list[Path]] = {}
     for seed in args.seeds:
         for name in TRAININGS:
-            for row, curve in fine_tune(args, checkpoint, name, seed).items():
-                for step, score in curve.items():
-                    table.setdefault(row, {}).setdefault(step, []).append(100 * score)
-    steps = list(next(iter(table.values())))
-    print(f'J&F in percent: mean (lowest to highest) over the seeds {args.seeds}\n')
-    print('| Step |', ' | '.join(steps), '|\n|---|' + '---|' * len(steps))
-    for row, curve in table.items():
-        cells = [f'{mean(x):.1f} ({min(x):.1f} to {max(x):.1f})' for x in curve.values()]
-        print(f'| {row} |', ' | '.join(cells), '|')
+            for row, file in fine_tune(args, checkpoint, name, seed).items():
+                runs.setdefault(row, []).append(file)
+    print(markdown_tables(runs, ['J&F at step *', 'J&F']))
 
 
 if __name__ == '__main__':

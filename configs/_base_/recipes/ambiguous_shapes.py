@@ -3,6 +3,7 @@ _base_ = './referformer_ytvos.py'
 
 work_dir = 'work_dirs/pairs'
 ambiguous_shapes = dict(counts=dict(pretrain=3000, train=600, valid=100), size=64, seed=0)
+pretraining = dict(backbone_steps=1000)  # by compare_fusions.py
 data_root = f'{work_dir}/data'
 train_dataloader = dict(
     batch_size=4,

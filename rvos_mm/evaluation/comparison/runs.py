@@ -51,11 +51,16 @@ class Comparison:
     Args:
         models: Each model's runs, such as one for each seed, by the names of their files.
         protocol: By default the runs' own, which must agree.
+        ranges: Whether tables show the lowest and highest run, not the standard deviation.
     """
 
     def __init__(
-        self, models: Mapping[str, Mapping[str, Report]], protocol: str | None = None
+        self,
+        models: Mapping[str, Mapping[str, Report]],
+        protocol: str | None = None,
+        ranges: bool = False,
     ) -> None:
+        self.ranges = ranges
         self.models = {name: list(runs.values()) for name, runs in models.items()}
         runs = [run for each in models.values() for run in each.items()]
         first_name, self.first = runs[0]

@@ -47,7 +47,8 @@ def comparison_tables(comparison: Comparison, metrics: Sequence[str]) -> list[Ta
         f'{comparison.first.dataset} {comparison.first.split} ({"; ".join(about)}), in percent.'
     )
     if any(len(reports) > 1 for reports in comparison.models.values()):
-        caption += ' Mean ± standard deviation over the runs.'
+        spread = '(lowest to highest)' if comparison.ranges else '± standard deviation'
+        caption += f' Mean {spread} over the runs.'
     method = (
         f'Differences, with {CONFIDENCE:.0%} intervals from a paired bootstrap over '
         f'{len(comparison.videos)} videos.'
@@ -173,7 +174,11 @@ def _label(comparison: Comparison, model: str) -> str:
 
 def _mean_and_spread(comparison: Comparison, model: str, metric: str) -> str:
     scores = 100 * comparison.scores(model, metric)
-    return f'{scores.mean():.1f}' + (f' ± {scores.std(ddof=1):.1f}' if len(scores) > 1 else '')
+    if len(scores) == 1:
+        return f'{scores.mean():.1f}'
+    if comparison.ranges:
+        return f'{scores.mean():.1f} ({scores.min():.1f} to {scores.max():.1f})'
+    return f'{scores.mean():.1f} ± {scores.std(ddof=1):.1f}'
 
 
 def _with_interval(difference: Difference) -> str:

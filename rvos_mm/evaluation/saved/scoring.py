@@ -22,6 +22,7 @@ from rvos_mm.expressions import by_annotator
 from rvos_mm.masks.frame_masks import Size
 from rvos_mm.readers import BENCHMARKS, Benchmark, Video
 from rvos_mm.readers.single_frames import SINGLE_FRAME_PROTOCOLS
+from rvos_mm.shipped import SHAPES_MARKER
 
 from .finding import load_predictions
 from .predictions import OutlineTrack, Predictions, Track, predicted_labels
@@ -80,7 +81,9 @@ def _caveats(benchmark: Benchmark, predictions: Predictions, videos: Sequence[Vi
     if predictions.label_sets == [''] and len(by_annotator(videos[0].expressions)) > 1:
         caveats.append('one set of predictions for all annotators')
     whole = benchmark.published.videos or len(benchmark.split_ids)
-    if len(benchmark.video_ids) != whole:
+    if (benchmark.root / SHAPES_MARKER).exists():
+        caveats.append('generated shapes')
+    elif len(benchmark.video_ids) != whole:
         caveats.append(f'{len(benchmark.video_ids)} of {whole} videos')
     return caveats
 
