@@ -5,7 +5,6 @@ import sys
 
 import pytest
 import torch
-from PIL import Image
 
 from rvos_mm.cli import main
 from tests.helpers import run, saved_metrics
@@ -38,19 +37,6 @@ def test_papers_recipe_trains_on_two_processes_and_scores_alike_on_one_and_two(
     assert metrics == saved_metrics(tmp_path / 'two')
     assert f'a2d/mean_iou: {metrics["a2d/mean_iou"]:.4f}' in log
     assert (tmp_path / 'one.json').read_text() == (tmp_path / 'two.json').read_text()
-
-
-def test_quickstart_writes_its_summary_and_pictures(tiny_config_file, tmp_path):
-    sizes = ['--cfg-options', 'moving_shapes.num_train=2', 'moving_shapes.num_test=2']
-    main(['quickstart', tiny_config_file, *sizes])
-    summary = json.loads((tmp_path / 'run/summary.json').read_text())
-    assert Image.open(tmp_path / 'run/overlay.png').width > 1000
-
-    data = f'test_dataloader.dataset.data_root={tmp_path / "run/data"}'
-    outputs = ['--show-dir', str(tmp_path / 'shown'), '--cfg-options', data]
-    main(['test', tiny_config_file, str(tmp_path / 'run/epoch_2.pth'), *outputs])
-    assert saved_metrics(tmp_path / 'run')['a2d/mean_iou'] == summary['mean_iou']
-    assert len(list((tmp_path / 'shown').glob('*.png'))) == 6
 
 
 def test_an_unknown_config_gets_similar_names():

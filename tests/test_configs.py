@@ -24,7 +24,10 @@ NETWORKS = [f'referformer_{backbone}_ytvos' for backbone in BACKBONES] + [
 @pytest.mark.parametrize('name', NETWORKS)
 def test_a_step_reaches_every_trained_weight(name, tiny_config, tiny_language_model):
     model = build_model(
-        load_config(name), backbone__pretrained=None, text_encoder__name=tiny_language_model
+        load_config(name),
+        init_cfg=None,
+        backbone__pretrained=None,
+        text_encoder__name=tiny_language_model,
     )
     loss = sum(losses_of(model.train(), first_batch(tiny_config.train_dataloader, size=1)).values())
     loss.backward()

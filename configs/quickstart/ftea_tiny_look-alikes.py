@@ -2,7 +2,7 @@
 # `rvos-mm quickstart` generates the data and the pre-trained weights, which training needs.
 _base_ = './ftea_tiny_shapes.py'
 
-moving_shapes = dict(num_train=1400, num_test=140, look_alikes=True)
+moving_shapes = dict(num_train=1000, num_test=140, look_alikes=True)
 pretraining = dict(backbone_steps=1500, encoder_steps=800)
 
 model = dict(

@@ -69,6 +69,7 @@ def test_seeds_give_a_mean_and_a_spread_in_every_format(compare):
     assert {'a.json 1 50.0', '@my_1|% 2 70.0 ± 14.1'} < set(lines)
     assert lines[-1] == '@my_1|% - a.json +20.0 [+10.0, +30.0]'
     assert '| @my_1\\|% | 2 | 70.0 ± 14.1 |' in compare(*command, 'markdown')
+    assert '| 2 | 70.0 (60.0 to 80.0) |' in compare(*command, 'markdown', '--ranges')
     latex = compare(*command, 'latex')
     assert r'Model & Runs & J\&F \\' in latex
     assert r'@my\_1\textbar{}\% & 2 & 70.0 $\pm$ 14.1 \\' in latex
