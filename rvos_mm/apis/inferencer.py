@@ -24,6 +24,7 @@ MAX_TEXTS = 64
 SIZES = range(32, 2161)
 WINDOW = 40  # it holds a Ref-YouTube-VOS video whole, and Video Swin's 8 frames divide it
 LOOKAHEAD = 256
+SHORTEST_WINDOW = 8  # enough to see motion; any more frames would be computed twice for little
 REFINER = dict(type='SAM2Refiner')
 
 Text = str | Sequence[str]
@@ -62,6 +63,8 @@ class RVOSInferencer:
         if config is None or options.window is None:
             lookahead = LOOKAHEAD if options.lookahead is None else options.lookahead
             options = replace(options, window=options.window or WINDOW, lookahead=lookahead)
+            shortest = min(options.shortest_window, SHORTEST_WINDOW)
+            options = replace(options, fill_last_window=shortest)
         if config is None:  # or each mask would depend on the other sentences
             options = replace(options, exclusive=False)
         options = replace(options, **{**_test_cfg_in(cfg_options), 'all_queries': False})

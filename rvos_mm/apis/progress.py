@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from rvos_mm.models import ReferringDetector
+from rvos_mm.structures import covering_windows
 
 _FORMAT = '{l_bar}{bar}| {n:.1f}/{total} frames [{elapsed}<{remaining}]'
 _SMALLEST_PROBE = 96
@@ -30,8 +31,8 @@ def progress_bar(
     with _counting(layers, of_all.append), _counting(model.backbone.modules(), of_backbone.append):
         model.forward_clip(torch.zeros(1, 3, *probe), groups)
     # The frames that the last window borrows pass through the backbone a second time.
-    window = model.test_cfg.window or length
-    borrowed = -length % window if length > window and model.test_cfg.fill_last_window else 0
+    options = model.test_cfg
+    *_, (_, borrowed) = covering_windows(range(length), options.window, options.shortest_window)
     products = (length * sum(of_all) + borrowed * sum(of_backbone)) * prod(size) / prod(probe)
     frames_per_product = length / max(products, 1)
 

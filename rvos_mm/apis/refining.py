@@ -1,6 +1,5 @@
 """Refining saved predictions into a folder that ``rvos-mm score`` reads."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,16 +8,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from PIL import Image
 
 from rvos_mm.annotated_video import Video
 from rvos_mm.errors import DataError, OutputError
 from rvos_mm.evaluation.saved import Predictions, predicted_labels
 from rvos_mm.evaluation.saved.predictions import Track
-from rvos_mm.files import PARTIAL_PREFIX, check_absent, check_folder_name, whole_or_absent
+from rvos_mm.files import (
+    PARTIAL_PREFIX,
+    check_absent,
+    check_folder_name,
+    fingerprint,
+    whole_or_absent,
+)
 from rvos_mm.masks.tracks import RLE, MaskTrack, Segmentation, encode_masks
 from rvos_mm.postprocessing import SAM2Refiner
+from rvos_mm.precision import computing_in
 from rvos_mm.readers.text_files import expecting, read_json
 from rvos_mm.video import Footage
 
@@ -116,8 +121,7 @@ class RefinedFolder:
     def _refine(self, clip: Clip, progress: bool) -> Clip:
         """All folders' objects go in one call, so that they share SAM 2's work."""
         given = [each for found in clip.objects.values() for each in found.values()]
-        dtype, is_lower = getattr(torch, self.precision), self.precision != 'float32'
-        with torch.autocast(self.refiner.device.type, dtype, enabled=is_lower):
+        with computing_in(self.precision, self.refiner.device.type):
             refined = iter(self.refiner(given, clip.frames, progress))
         objects = {
             folder: {name: next(refined) for name in found}
@@ -161,7 +165,7 @@ def _digest(clips: Sequence[Clip], folder: Path) -> str:
         for clip in clips
         for name, each in clip.objects[folder].items()
     ]
-    return hashlib.sha256(json.dumps(masks).encode()).hexdigest()
+    return fingerprint(json.dumps(masks), length=64)
 
 
 def _is_done(folder: Path, digest: str) -> bool:

@@ -3,6 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from rvos_mm.precision import PRECISIONS
+
 from .arguments import CHECKPOINT_HELP, add_optional_config, positive
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ def add_device_options(group: Any) -> None:
     """Add them to a parser, or to a group of its arguments."""
     group.add_argument(
         '--precision',
-        choices=('float32', 'bfloat16', 'float16'),
+        choices=PRECISIONS,
         help="the lower two are meant for a GPU (default: the config's, which is usually float32)",
     )
     group.add_argument('--device', help='such as cpu or cuda:1 (default: a GPU if there is one)')

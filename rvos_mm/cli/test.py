@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from rvos_mm.errors import OutputError
+from rvos_mm.precision import PRECISIONS
 
 from .arguments import CHECKPOINT_HELP
 from .runner_options import add_config, add_runner_options, build_runner, read_config
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--report', metavar='FILE', help='save an HTML page with the worst cases')
     parser.add_argument(
         '--precision',
-        choices=['float32', 'float16', 'bfloat16'],
+        choices=PRECISIONS,
         help='run the model in this precision (default: model.test_cfg.precision, or float32)',
     )
     add_runner_options(parser)

@@ -49,7 +49,8 @@ def _windows_with_objects(video: Video, length: int, ids_by_key: IdsByKey) -> li
     The frames that have to be read are added to ``ids_by_key``.
     """
     described = {id_ for expression in video.expressions for id_ in expression.object_ids}
-    windows = [window for window, _ in covering_windows(range(len(video.key_frames)), length)]
+    keys = range(len(video.key_frames))
+    windows = [window for window, _ in covering_windows(keys, length, shortest=length)]
     items = []
     # One frame usually settles a window. The last two overlap, so one frame can settle both.
     for window in reversed(windows):

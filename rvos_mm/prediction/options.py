@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
 from rvos_mm.errors import ConfigError, check_choice
+from rvos_mm.precision import PRECISIONS
 
-PRECISIONS = ('float32', 'bfloat16', 'float16')
+_LEAST = {'window': 1, 'lookahead': 0, 'fill_last_window': 0, 'frames_per_pass': 1}
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class PredictOptions:
         window: The number of frames that the model sees at once; None for the whole clip.
         lookahead: With None, each window picks its own best query. With a number, the scores of
             all earlier frames and of that many later ones count too, which keeps to one object.
-        fill_last_window: Whether a short last window reaches back for its full length.
+        fill_last_window: Whether a short last window reaches back for its full length, or the
+            number of frames that it reaches back to have.
         frames_per_pass: How many (expression, key frame) pairs are decoded together: by default 8
             on the CPU and 64 on a GPU. It bounds the decoder's memory and changes no result. A
             decoder that attends across frames, as ReferFormer's does, takes at least one window.
@@ -38,7 +40,7 @@ class PredictOptions:
     score_threshold: float | None = None
     window: int | None = None
     lookahead: int | None = None
-    fill_last_window: bool = True
+    fill_last_window: bool | int = True
     frames_per_pass: int | None = None
     text_as_written: bool = False
     groups: Literal['fuse', 'rank', 'join'] | None = None
@@ -51,7 +53,7 @@ class PredictOptions:
         check_choice('test_cfg.groups', self.groups, ('fuse', 'rank', 'join', None))
         check_choice('test_cfg.resize', self.resize, ('masks', 'logits'))
         check_choice('test_cfg.precision', self.precision, PRECISIONS)
-        for name, least in {'window': 1, 'lookahead': 0, 'frames_per_pass': 1}.items():
+        for name, least in _LEAST.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= least):
                 raise ConfigError(
@@ -71,6 +73,12 @@ class PredictOptions:
         for name in test_cfg or {}:
             check_choice('A key of test_cfg', name, tuple(each.name for each in fields(cls)))
         return cls(**(test_cfg or {}))
+
+    @property
+    def shortest_window(self) -> int:
+        """``fill_last_window`` as a number of frames."""
+        full = self.window or 0
+        return full if self.fill_last_window is True else min(self.fill_last_window or 0, full)
 
     @property
     def postprocessors(self) -> list[Mapping[str, Any]]:

@@ -66,19 +66,24 @@ def best_segmentation(sample: RVOSDataSample, members: Sequence[int]) -> Segment
     """The best track of the expressions at the positions ``members``, which are one group."""
     found, texts = sample.pred_instances, [sample.expressions[index].text for index in members]
     scores = found.scores[members[0]].numpy()
-    best = best_candidate(scores)
-    masks = MaskTrack([candidates[best] for candidates in found.masks[members[0]]])
+    best, masks = best_candidate(scores), sample.predicted_masks(members[0])
     text = texts if texts[1:] else texts[0]
     return Segmentation(text, masks, scores[:, best].copy(), found.notes[members[0]])
 
 
 def _put_back(sample: RVOSDataSample, index: int, result: Segmentation) -> None:
+    """Replace an expression's best track, which stays the best however low its new scores are."""
     found = sample.pred_instances
-    best = best_candidate(found.scores[index])
-    found.scores[index, :, best] = torch.tensor(result.frame_scores)
+    scores, best = found.scores[index], best_candidate(found.scores[index])
+    scores[:, best] = torch.tensor(result.frame_scores)
     found.notes[index] = result.notes
     for candidates, rle in zip(found.masks[index], result.masks.rles, strict=True):
         candidates[best] = rle
+    if best_candidate(scores) != best:
+        scores.clamp_(max=scores[:, [best]])
+        scores[:, [0, best]] = scores[:, [best, 0]]  # of equals, the first wins
+        for candidates in found.masks[index]:
+            candidates[0], candidates[best] = candidates[best], candidates[0]
 
 
 def _check_result(step: object, objects: Any, given: Sequence[Segmentation]) -> None:

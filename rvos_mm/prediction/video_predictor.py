@@ -9,6 +9,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from rvos_mm.masks.tracks import RLE
+from rvos_mm.precision import computing_in
 from rvos_mm.structures import Expression, RVOSDataSample, covering_windows, expression_groups
 
 from .network import Network
@@ -45,7 +46,7 @@ class VideoPredictor:
             progress: A bar to show while the network runs. The post-processors then show theirs.
         """
         self.postprocessing.to(device)  # first, so that a failed download wastes no work
-        with self._precision(device):
+        with computing_in(self.options.precision, device.type):
             with progress or nullcontext():
                 sample.pred_instances = self._track(network, frames, sample)
             self.postprocessing.apply(sample, progress is not None)
@@ -60,11 +61,6 @@ class VideoPredictor:
             'fusion untrained': getattr(network.expression_fusion, 'untrained', False),
         }
         return [caveat for caveat in applies if applies[caveat]] + self.postprocessing.caveats
-
-    def _precision(self, device: torch.device) -> AbstractContextManager[Any]:
-        if self.options.precision == 'float32':
-            return nullcontext()  # which leaves a caller's own autocast in effect
-        return torch.autocast(device.type, getattr(torch, self.options.precision))
 
     def _track(
         self, network: Network, frames: Iterable[Tensor], sample: RVOSDataSample
@@ -93,7 +89,7 @@ class VideoPredictor:
         """Run each window that has key frames of its own. The backbone serves all readings."""
         options, wanted = self.options, set(sample.key_frames)
         for window, borrowed in covering_windows(
-            enumerate(frames), options.window, options.fill_last_window
+            enumerate(frames), options.window, options.shortest_window
         ):
             places, pixels = zip(*window, strict=True)
             if keys := [key for key in range(borrowed, len(places)) if places[key] in wanted]:

@@ -161,3 +161,11 @@ def test_the_bar_moves_within_a_window_and_ends_full(any_config, frames, tmp_pat
     assert with_bar.masks == without.masks
     assert shown[-1] == pytest.approx(len(frames))
     assert 0 <= np.diff(shown).min() <= np.diff(shown).max() < len(frames) / 3
+
+
+@pytest.mark.parametrize(('length', 'windows'), [(66, [40, 26]), (43, [40, 8]), (5, [5])])
+def test_a_last_window_borrows_only_the_frames_that_motion_needs(inferencer, length, windows):
+    seen = []
+    inferencer.model.backbone.register_forward_pre_hook(lambda _, x: seen.append(x[0].shape[2]))
+    (result,) = inferencer(np.zeros((length, 32, 32, 3), np.uint8), ['red'])
+    assert (seen, len(result.masks)) == (windows, length)

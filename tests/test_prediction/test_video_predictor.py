@@ -25,13 +25,20 @@ class KeepBright:
 
     caveat = 'bright'
 
-    def __init__(self, drop=0):
+    def __init__(self, drop=0, factor=1):
         self.drop = drop
+        self.factor = factor
 
     def __call__(self, objects, frames, progress=False):
         masks = MaskTrack.of(frame.pixels[..., 0] > 128 for frame in frames)
         return [
-            replace(each, masks=masks, notes=dict(bright=True)) for each in objects[self.drop :]
+            replace(
+                each,
+                masks=masks,
+                frame_scores=self.factor * each.frame_scores,
+                notes=dict(bright=True),
+            )
+            for each in objects[self.drop :]
         ]
 
 
@@ -112,6 +119,13 @@ def test_exclusive_holds_after_post_processing(config):
     first, second = (sample.predicted_masks(index)[:] for index in range(2))
     assert not (first & second).any()
     assert (first | second).sum() == 256 * LENGTH
+
+
+@pytest.mark.parametrize('factor', [0, 0.01])
+def test_a_processed_track_stays_the_answer_when_its_scores_are_lowered(config, factor):
+    options = dict(all_queries=True, postprocess=dict(type='KeepBright', factor=factor))
+    sample = predict(perturbed(build_model(config, test_cfg=options)), config)
+    assert [sample.predicted_masks(index)[:].sum() for index in range(2)] == [256 * LENGTH] * 2
 
 
 def test_a_post_processor_that_loses_an_object_is_named(config):
