@@ -1,4 +1,6 @@
 import json
+import re
+import sys
 
 import pytest
 import torch
@@ -10,7 +12,7 @@ from rvos_mm.analysis.complexity import complexity_by_part
 from rvos_mm.analysis.curves import plot_curves, read_curves
 from rvos_mm.cli import main
 from rvos_mm.config import load_config
-from tests.helpers import build_model
+from tests.helpers import build_model, run
 
 
 def log(folder, records, tail=''):
@@ -72,3 +74,25 @@ def test_flops_lists_a_detectors_parts(tiny_config, tiny_config_file, capsys):
     size = sum(each.numel() for each in build_model(tiny_config).backbone.parameters())
     assert rows['backbone'][:2] == [f'{size:,}'] * 2
     assert 0 < float(rows['backbone'][2]) < float(rows['total'][2])
+
+
+def test_the_training_benchmark_times_and_profiles_each_way():
+    options = [
+        '--steps',
+        '1',
+        '--warm-up',
+        '1',
+        '--size',
+        '64',
+        '96',
+        '--profile',
+        '--ways',
+        'plain',
+        'fused-optimizer',
+    ]
+    script = 'tools/analysis_tools/benchmark_training.py'
+    output = run(sys.executable, script, 'referformer_tiny_pairs', *options)
+    rates = [float(each) for each in re.findall(r'([\d.]+) clips/s', output)]
+    ratio = float(re.search(r'Over plain: fused-optimizer ([\d.]+)x', output)[1])
+    assert ratio == pytest.approx(rates[1] / rates[0], abs=0.02)
+    assert output.count('Self CPU time total') == 2

@@ -6,43 +6,31 @@ Models have random weights. Inference and training need no data, and with --offl
 import argparse
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
 from mmengine.config import Config
-from mmengine.dataset import pseudo_collate
 from mmengine.evaluator import Evaluator
 from mmengine.optim import build_optim_wrapper
 from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
-from tokenizers import Tokenizer, models, pre_tokenizers
+from stand_ins import SENTENCES, plain_kernels, random_frames, random_language_model, training_batch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
-from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 
 from rvos_mm.apis import RVOSInferencer
 from rvos_mm.cli import run_command
 from rvos_mm.cli.runner_options import add_overrides
 from rvos_mm.config import load_config
-from rvos_mm.datasets import Clip, ClipPipeline, PackClip
-from rvos_mm.datasets.clip import visibility
+from rvos_mm.precision import PRECISIONS, computing_in
 from rvos_mm.registry import MODELS, build_part
-from rvos_mm.structures import Expression
 
-SENTENCES = [
-    'a brown dog running on the grass',
-    'the man in a red shirt who is riding a bicycle',
-    'a white car',
-    'the second child from the left side',
-]
-PRECISIONS = {'fp32': torch.float32, 'bf16': torch.bfloat16, 'fp16': torch.float16}
 GIB = 2**30
 
 
@@ -71,11 +59,12 @@ def memory(device: str, peak: bool) -> float:
 
 def measure(work: Callable[[], object], model: torch.nn.Module, args: argparse.Namespace) -> None:
     loaded = memory(args.device, peak=False)
-    with settings(args):
+    with plain_kernels() if args.plain else nullcontext():
         seconds(work, 1 if args.device == 'cpu' else 3)  # the warm-up
-        taken = float(np.median(seconds(work, args.repeats)))
+        times = seconds(work, args.repeats)
+    taken = float(np.median(times))
     peak = memory(args.device, peak=True)
-    report = [f'{taken:.3f} s']
+    report = [f'{taken:.3f} s ({min(times):.3f} to {max(times):.3f})']
     if args.device == 'cpu':
         matrix = torch.randn(4096, 4096)
         report.append(f'{taken / min(seconds(lambda: matrix @ matrix, 5)):.1f} units')
@@ -93,61 +82,35 @@ def measure(work: Callable[[], object], model: torch.nn.Module, args: argparse.N
     print(', '.join(report))
 
 
-@contextmanager
-def settings(args: argparse.Namespace) -> Iterator[None]:
-    with ExitStack() as stack:
-        if args.plain:
-            stack.enter_context(sdpa_kernel(SDPBackend.MATH))
-            op = 'rvos_mm.models.layers.deformable_attention.has_cuda_op'
-            stack.enter_context(patch(op, return_value=False))
-        yield
-
-
-def autocast(args: argparse.Namespace) -> AbstractContextManager[Any]:
-    device = torch.device(args.device).type
-    return torch.autocast(device, PRECISIONS[args.precision], enabled=args.precision != 'fp32')
-
-
-def random_frames(length: int, height: int, width: int) -> np.ndarray:
-    """Blocks of colour, whose masks are less ragged than those of noise."""
-    blocks = np.random.default_rng(0).integers(256, size=(length, 9, 16, 3), dtype=np.uint8)
-    rows, columns = np.arange(height) * 9 // height, np.arange(width) * 16 // width
-    return blocks.take(rows, axis=1).take(columns, axis=2)
-
-
 def inference(config: Config, args: argparse.Namespace) -> None:
     with TemporaryDirectory() as folder:
         torch.save(build_part(MODELS, config.model).state_dict(), file := Path(folder, 'w.pth'))
-        inferencer = RVOSInferencer(config, file, args.device)
+        inferencer = RVOSInferencer(config, file, args.device, precision=args.precision)
     frames = random_frames(*args.clip)
-    texts = [
-        [SENTENCES[(number + member) % len(SENTENCES)] for member in range(args.group)]
-        for number in range(args.texts)
-    ]
 
-    def work() -> None:
-        with autocast(args):
-            for some in [[text] for text in texts] if args.plain else [texts]:
-                inferencer(frames, some)
+    def segment(texts: list[list[str]]) -> None:
+        for some in [[text] for text in texts] if args.plain else [texts]:
+            inferencer(frames, some)
 
-    measure(work, inferencer.model, args)
+    for count in args.texts:
+        texts = [
+            [SENTENCES[(number + member) % len(SENTENCES)] for member in range(args.group)]
+            for number in range(count)
+        ]
+        print(f'--texts {count}: ', end='')
+        measure(partial(segment, texts), inferencer.model, args)
 
 
 def train(config: Config, args: argparse.Namespace) -> None:
-    """One clip with one expression and two objects, all of whose frames are supervised."""
     model = build_part(MODELS, config.model).to(args.device).train()
     model.compile_hot_modules(config.get('compile'))
-    amp = args.precision == 'fp16'
+    amp = args.precision == 'float16'
     config.optim_wrapper.type = 'AmpOptimWrapper' if amp else 'OptimWrapper'
     optimizer = build_optim_wrapper(model, config.optim_wrapper)
-    frames = random_frames(*args.clip)
-    masks, keys = np.stack([frames[..., 0] > 200, frames[..., 0] < 50]), list(range(len(frames)))
-    expressions, visible = [Expression('0', SENTENCES[0], (1,))], visibility(masks)
-    clip = Clip('', frames, keys, [], expressions, [1, 2], masks, visible, args.clip[1:])
-    batch = pseudo_collate([ClipPipeline([PackClip()])(clip)])
+    batch = training_batch(*args.clip, SENTENCES[0])
 
     def work() -> None:
-        with autocast(args):
+        with computing_in(args.precision, torch.device(args.device).type):
             losses = model(**model.data_preprocessor(batch, training=True), mode='loss')
         optimizer.update_params(sum(losses.values()))
 
@@ -180,15 +143,6 @@ def metrics(config: Config, args: argparse.Namespace) -> None:
     print(f'{masks} masks scored in {taken:.2f} s, {masks / taken:.0f} masks/s')
 
 
-def write_language_model(folder: str) -> None:
-    """A random RoBERTa of full size, with one token for each word."""
-    words = ['<unk>', '<pad>', *sorted(set(' '.join(SENTENCES).split()))]
-    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, '<unk>'))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token='<pad>').save_pretrained(folder)
-    RobertaModel(RobertaConfig()).save_pretrained(folder)
-
-
 TASKS = {task.__name__: task for task in (inference, train, loader, metrics)}
 
 
@@ -196,10 +150,7 @@ def run(args: argparse.Namespace) -> None:
     torch.manual_seed(0)
     config = load_config(args.config, dict(args.cfg_options))
     init_default_scope(config.get('default_scope', 'rvos_mm'))
-    with TemporaryDirectory() as folder:
-        if args.offline:
-            write_language_model(folder)
-            config.model.text_encoder.name = folder
+    with random_language_model(config) if args.offline else nullcontext():
         TASKS[args.task](config, args)
 
 
@@ -208,12 +159,12 @@ def parse_arguments(argv: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument('config')
     parser.add_argument('--task', choices=TASKS, default='inference')
     parser.add_argument('--clip', type=int, nargs=3, default=(8, 360, 640), metavar=('T', 'H', 'W'))
-    parser.add_argument('--texts', type=int, default=1, help='objects in one call')
+    parser.add_argument('--texts', type=int, nargs='+', default=[1], help='objects in one call')
     parser.add_argument('--group', type=int, default=1, help='expressions for each object')
     parser.add_argument('--items', type=int, default=50, help='for the loader and the metrics')
     parser.add_argument('--repeats', type=int, default=3, help='of which the median counts')
     parser.add_argument('--device', default='cuda' if torch.cuda.is_available() else 'cpu')
-    parser.add_argument('--precision', choices=PRECISIONS, default='fp32')
+    parser.add_argument('--precision', choices=PRECISIONS, default='float32')
     parser.add_argument('--plain', action='store_true', help='unfused attention, a call per text')
     parser.add_argument('--flops', action='store_true', help='also count the arithmetic')
     parser.add_argument('--offline', action='store_true', help='build RoBERTa from its config')

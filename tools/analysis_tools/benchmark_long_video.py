@@ -11,9 +11,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import torch
-from PIL import Image
+from stand_ins import write_boxes
 
 from rvos_mm.cli import run_command
 from rvos_mm.cli.runner_options import add_overrides
@@ -22,23 +21,6 @@ from rvos_mm.errors import ConfigError
 from rvos_mm.registry import MODELS, build_part
 
 TEST = Path(__file__).parents[1] / 'test.py'
-
-
-def write_dataset(root: Path, length: int, size: list[int], objects: int) -> None:
-    height, width = size
-    for folder in ('videos', 'masks'):
-        (root / folder / 'boxes').mkdir(parents=True)
-    colours = np.random.default_rng(0).integers(256, size=3 * (objects + 1)).tolist()
-    for number in range(length):
-        labels = np.zeros((height, width), np.uint8)
-        for index, rows in enumerate(np.array_split(labels, objects), start=1):
-            left = (index * number) % (width // 2)
-            rows[:, left : left + width // 4] = index
-        (picture := Image.fromarray(labels)).putpalette(colours)
-        picture.save(root / f'masks/boxes/{number:05}.png', compress_level=1)
-        picture.convert('RGB').save(root / f'videos/boxes/{number:05}.jpg')
-    table = [f'boxes,{index},box number {index}' for index in range(1, objects + 1)]
-    (root / 'val.csv').write_text('\n'.join(['video,objects,expression', *table]))
 
 
 def measure(config: Path, checkpoint: Path) -> tuple[float, float]:
@@ -69,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     for length in args.frames:
         with TemporaryDirectory() as name:
             folder = Path(name)
-            write_dataset(folder / 'data', length, args.size, args.objects)
+            write_boxes(folder / 'data', length, args.size, args.objects)
             config.work_dir = str(folder / 'run')
             config.test_dataloader.dataset = dict(
                 type='CustomVideosDataset',

@@ -62,5 +62,5 @@ if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('checkpoint')
     parser.add_argument('--frames', type=int, nargs='+', default=[120, 600])
-    parser.add_argument('--videos', type=int, default=20)
+    parser.add_argument('--videos', type=int, default=10)
     run_command(run, parser.parse_args())

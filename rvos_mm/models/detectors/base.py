@@ -29,6 +29,10 @@ from .misfits import names_misfits
 Config = dict[str, Any]
 Group = Sequence[str]
 
+# One function serves every Swin block, with a graph for each width and way of cutting windows.
+# Beyond its own limit of 8, torch would stop compiling.
+GRAPHS_PER_FUNCTION = 64
+
 
 class ReferringDetector(BaseDetector):
     """Encode the video, encode the texts, then fuse and decode once per expression.
@@ -47,7 +51,7 @@ class ReferringDetector(BaseDetector):
         DECODES_FRAMES_ALONE: Whether :meth:`decode` may be given a clip's frames a few at a time.
     """
 
-    HOT_MODULES: ClassVar[tuple[str, ...]] = ('backbone',)
+    HOT_MODULES: ClassVar[tuple[str, ...]] = ('backbone', 'text_encoder', 'criterion')
     DECODES_FRAMES_ALONE: ClassVar[bool] = False
 
     def __init__(
@@ -79,9 +83,18 @@ class ReferringDetector(BaseDetector):
             super().init_weights()
 
     def compile_hot_modules(self, options: Config | bool | None) -> None:
-        """Apply a config's ``compile``: True, or the arguments of ``torch.compile``."""
-        for name in self.HOT_MODULES if options else ():
-            self.get_submodule(name).compile(**(options if isinstance(options, dict) else {}))
+        """Apply a config's ``compile``: True, or the arguments of ``torch.compile``.
+
+        Sizes are dynamic from the start, because the recipes draw them at random. A part with
+        repeated blocks compiles those, so that one graph serves them all.
+        """
+        if not options:
+            return
+        settings = torch.compiler.config
+        settings.recompile_limit = max(settings.recompile_limit, GRAPHS_PER_FUNCTION)
+        arguments = {'dynamic': True, **(options if isinstance(options, dict) else {})}
+        for name in self.HOT_MODULES:
+            self.get_submodule(name).compile(**arguments)
 
     def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
         """Run the backbone on clips (B, T, 3, H, W); each map is (B, T, C, h, w)."""

@@ -23,7 +23,7 @@ class MTTR(ReferringDetector):
         **kwargs: See :class:`ReferringDetector`.
     """
 
-    HOT_MODULES = ('backbone', 'transformer', 'mask_decoder')
+    HOT_MODULES = (*ReferringDetector.HOT_MODULES, 'transformer', 'mask_decoder')
     DECODES_FRAMES_ALONE = True
 
     def __init__(

@@ -27,7 +27,7 @@ class ReferFormer(ReferringDetector):
         **kwargs: See :class:`ReferringDetector`.
     """
 
-    HOT_MODULES = ('backbone', 'transformer', 'mask_decoder')
+    HOT_MODULES = (*ReferringDetector.HOT_MODULES, 'early_fusion', 'transformer', 'mask_decoder')
 
     def __init__(
         self,

@@ -9,6 +9,7 @@ from mmdet.models.layers import SinePositionalEncoding
 from mmengine.model import BaseModule, initialize
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
+from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.utils import logging as transformers_logging
 
 from rvos_mm.errors import CheckpointError, ConfigError, DataError
@@ -60,6 +61,11 @@ class TextEncoder(BaseModule):
         drawn, loaded = split_init_cfg(self.init_cfg)
         initialize(nn.ModuleDict(dict(projection=self.projection, norm=self.norm)), drawn)
         initialize(self, loaded)
+
+    def compile(self, **options: Any) -> None:
+        for module in self.language_model.modules():
+            if isinstance(module, GradientCheckpointingLayer):  # transformers' repeated layers
+                module.compile(**options)
 
     def forward(self, texts: Sequence[str], as_written: bool = False) -> TextFeatures:
         """Encode E sentences; unless ``as_written``, in lower case with single spaces."""

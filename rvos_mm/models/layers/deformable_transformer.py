@@ -100,6 +100,10 @@ class DeformableTransformer(BaseModule):
         nn.init.constant_(box_heads[0].layers[-1].bias[2:], -2.0)
         self.box_heads = nn.ModuleList(box_heads)
 
+    def compile(self, **options: Any) -> None:
+        for block in (self.positional_encoding, *self.encoder.layers, *self.decoder_layers):
+            block.compile(**options)
+
     def forward(
         self, levels: Sequence[Tensor], padding_mask: Tensor, sentences: Tensor
     ) -> DeformableOutput:

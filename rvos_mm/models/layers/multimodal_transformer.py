@@ -62,6 +62,10 @@ class MultimodalTransformer(BaseModule):
         use_fused_attention(self)
         xavier_init_matrices(self.encoder, self.decoder)
 
+    def compile(self, **options: Any) -> None:
+        for block in (*self.encoder.layers, *self.decoder.layers):
+            block.compile(**options)
+
     def forward(
         self, features: Tensor, padding_mask: Tensor, text: TextFeatures
     ) -> tuple[Tensor, Tensor]:

@@ -61,6 +61,10 @@ class MatchingCriterion(BaseModule, ABC):
         """The objects of one expression that get a query: by default all."""
         return targets
 
+    def compile(self, **options: Any) -> None:
+        """Only what each decoder layer repeats. The matching itself needs the host."""
+        self.layer_losses = torch.compile(self.layer_losses, **options)  # type: ignore[method-assign]
+
     def forward(
         self,
         candidates: Candidates,

@@ -2,10 +2,9 @@
 
 import torch
 import torch.nn.functional as F
-from mmdet.models.task_modules import DiceCost
-from mmengine.structures import InstanceData
 from torch import Tensor
 
+from rvos_mm.models.layers.pieces import in_pieces
 from rvos_mm.registry import TASK_UTILS
 from rvos_mm.structures import Candidates, TrackTargets
 
@@ -15,21 +14,25 @@ class TrackDiceCost:
     """One minus the Dice coefficient of each frame, at the targets' resolution."""
 
     def __init__(self, weight: float = 1.0) -> None:
-        self.frame_cost = DiceCost(eps=1.0, weight=weight)
+        self.weight = weight
 
     def __call__(
         self, candidates: Candidates, mask_logits: Tensor, targets: TrackTargets
     ) -> Tensor:
-        costs = []
-        # Frame by frame, because all upsampled masks of a clip would take gigabytes.
-        for logits, masks in zip(mask_logits.unbind(-4), targets.masks.unbind(1), strict=True):
-            maps = logits.flatten(0, -3)[None].contiguous(memory_format=torch.channels_last)
-            upsampled = F.interpolate(maps, masks.shape[1:], mode='bilinear')[0]
-            cost = self.frame_cost(
-                InstanceData(masks=upsampled.sigmoid_()), InstanceData(masks=masks)
-            )
-            costs.append(cost.unflatten(0, logits.shape[:-2]))
-        return torch.stack(costs).mean(dim=0)
+        logits, masks = mask_logits.movedim(-4, 0), targets.masks.transpose(0, 1)
+        maps = logits.flatten(1, -3)
+        # A few frames at a time, because all upsampled masks of a clip would take gigabytes.
+        dice = in_pieces(_dice, maps, masks, row_size=maps.shape[1] * masks[0, 0].numel())
+        return self.weight * (1 - dice.mean(dim=0)).unflatten(0, logits.shape[1:-2])
+
+
+def _dice(logits: Tensor, masks: Tensor) -> Tensor:
+    """(K, n, N) between each frame's ``logits`` (K, n, h, w) and its ``masks`` (K, N, H, W)."""
+    logits = logits.contiguous(memory_format=torch.channels_last)
+    predicted = F.interpolate(logits, masks.shape[2:], mode='bilinear').sigmoid_().flatten(2)
+    true = masks.flatten(2).float().mT
+    areas = predicted.sum(dim=2, keepdim=True) + true.sum(dim=1, keepdim=True)
+    return (2 * (predicted @ true) + 1) / (areas + 1)
 
 
 @TASK_UTILS.register_module()
