@@ -74,7 +74,9 @@ class RVOSInferencer:
 
         steps = (model.cfg.get('test_dataloader') or {}).get('dataset', {}).get('pipeline')
         if not steps:
-            raise ConfigError('The config needs a test_dataloader.dataset.pipeline to size frames.')
+            raise ConfigError(
+                'The config needs a test_dataloader.dataset.pipeline to resize the frames.'
+            )
         self._steps = [dict(step) for step in steps] if size is None else _at_size(steps, size)
         self._pipeline = ClipPipeline(self._steps, test_mode=True)
 

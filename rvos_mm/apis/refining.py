@@ -92,8 +92,8 @@ class RefinedFolder:
             return
         if isinstance(found, dict) and found.get('made_by') == self.about['made_by']:
             raise OutputError(
-                f'{self.path} holds masks that were refined otherwise: {json.dumps(found)}. '
-                'Choose another --out.'
+                f'{self.path} holds masks that were refined with other settings: '
+                f'{json.dumps(found)}. Choose another --out.'
             )
         if any(not each.name.startswith(PARTIAL_PREFIX) for each in self.path.glob('*')):
             raise OutputError(f'{self.path} holds other files. Choose a new folder as --out.')

@@ -95,7 +95,7 @@ class Destination:
         if (earlier := EarlierResults.find(folder)) is None:
             edited = ' or was edited' if RESULTS_FILE in taken else ''
             raise OutputError(
-                f'{folder / taken[-1]} exists, and is no earlier result{edited}. '
+                f'{folder / taken[-1]} exists, and is not an earlier result{edited}. '
                 'Choose another folder.'
             )
         if not overwrite:

@@ -25,7 +25,7 @@ def recognise(checkpoint: Mapping[str, Any], source: Source) -> tuple[Config, st
         name = release.configs[-1]
         return load_config(name), f'{name} (assumed: a released file does not name its dataset)'
     raise CheckpointError(
-        f'{source} holds no config, and is no released MTTR, FTEA or ReferFormer checkpoint. '
+        f'{source} holds no config, and is not a released MTTR, FTEA or ReferFormer checkpoint. '
         'Give its config.'
     )
 
@@ -34,7 +34,7 @@ def _own_config(checkpoint: Mapping[str, Any], stored: Mapping[str, Any], source
     config = portable_config(stored)
     if unknown := unknown_names(config, allow_plugins=True):
         raise CheckpointError(
-            f'The config inside {source} names {unknown[0]!r}, which is no part of rvos_mm, '
+            f'The config inside {source} names {unknown[0]!r}, which is not part of rvos_mm, '
             'and building that could run code. If a module that you trust registers it, add '
             '--cfg-options custom_imports.imports=MODULE. Otherwise give a config file of your own.'
         )

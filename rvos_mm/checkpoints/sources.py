@@ -113,7 +113,7 @@ def _from_drive(file_id: str, path: str) -> None:
 
 
 def _only_by_hand(link: str, path: str) -> None:
-    raise ConnectionError(f'{urlparse(link).hostname} does not serve programs')
+    raise ConnectionError(f'{urlparse(link).hostname} allows downloads only through a browser')
 
 
 def _advice(link: str, cached: Path, entry: IndexEntry | None) -> str:

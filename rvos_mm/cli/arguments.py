@@ -8,7 +8,10 @@ CHECKPOINT_HELP = 'a checkpoint file, a link to one, or a name that `rvos-mm mod
 
 
 def add_optional_config(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--config', help="a file or a shipped name (default: the checkpoint's)")
+    parser.add_argument(
+        '--config',
+        help='a config file or the name of a shipped config (default: the one in the checkpoint)',
+    )
     add_overrides(parser)
 
 

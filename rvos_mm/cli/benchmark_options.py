@@ -25,9 +25,13 @@ def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
         default=os.environ.get('RVOS_DATA', 'data'),
         help="the dataset's folder, or the one that holds it (default: RVOS_DATA, or data)",
     )
-    parser.add_argument('--split', help='by default the one that papers report')
-    parser.add_argument('--videos', nargs='+', metavar='VIDEO', help='only these videos')
-    parser.add_argument('--workers', type=positive, help='processes (default: one per core)')
+    parser.add_argument('--split', help='the split to use (default: the one that papers report)')
+    parser.add_argument(
+        '--videos', nargs='+', metavar='VIDEO', help='use only these videos of the split'
+    )
+    parser.add_argument(
+        '--workers', type=positive, help='the number of processes (default: one per core)'
+    )
 
 
 def open_benchmark(

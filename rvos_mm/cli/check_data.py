@@ -11,7 +11,11 @@ PROBLEMS_SHOWN = 20
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_benchmark_options(parser)
-    parser.add_argument('--decode', action='store_true', help='read all pixels, not only headers')
+    parser.add_argument(
+        '--decode',
+        action='store_true',
+        help='decode every frame and mask, instead of reading only their headers',
+    )
     parser.add_argument(
         '--all', action='store_true', help=f'list more than {PROBLEMS_SHOWN} problems'
     )

@@ -23,8 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='[NAME=]PATH',
         help='predictions, or a file of `score --json`; runs with the same name are one model',
     )
-    parser.add_argument('--protocol', help='compare under this one (see docs/scoring.md)')
-    parser.add_argument('--metrics', nargs='+', metavar='METRIC', help="the table's columns")
+    parser.add_argument(
+        '--protocol', help='compare under this scoring protocol (see docs/scoring.md)'
+    )
+    parser.add_argument(
+        '--metrics', nargs='+', metavar='METRIC', help="the metrics to show as the table's columns"
+    )
     parser.add_argument(
         '--ranges',
         action='store_true',
@@ -34,13 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         '--format',
         choices=('text', 'markdown', 'latex', 'csv'),
         default='text',
-        help='of the printed tables (default: text)',
+        help='the format of the printed tables (default: text)',
     )
     parser.add_argument(
         '--html', type=Path, metavar='FILE', help='save a page of the samples that differ most'
     )
     parser.add_argument(
-        '--cases', type=positive, default=6, help='samples in each part of the page (default: 6)'
+        '--cases',
+        type=positive,
+        default=6,
+        help='the number of samples in each part of the page (default: 6)',
     )
 
 

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         '--keys',
         nargs='+',
         metavar='KEY',
-        help='what to plot, such as loss_dice (default: the loss, the rate and the main scores)',
+        help='what to plot, such as loss_dice (default: loss, learning rate and main scores)',
     )
 
 

@@ -14,7 +14,9 @@ from .model_options import add_model_options, load_inferencer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--port', type=positive, help='default: the first free one from 7860')
+    parser.add_argument(
+        '--port', type=positive, help='the port to serve on (default: the first free one from 7860)'
+    )
     add_model_options(parser)
 
 

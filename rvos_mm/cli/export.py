@@ -15,8 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--clip', type=positive, nargs=3, default=(8, 360, 640), metavar=('T', 'H', 'W')
     )
-    parser.add_argument('--texts', type=positive, default=1, help='expressions per call')
-    parser.add_argument('--tokens', type=positive, default=32, help='to which each is padded')
+    parser.add_argument(
+        '--texts', type=positive, default=1, help='the number of sentences in each call'
+    )
+    parser.add_argument(
+        '--tokens', type=positive, default=32, help='the length to which each sentence is padded'
+    )
     add_optional_config(parser)
 
 
@@ -28,4 +32,7 @@ def run(args: argparse.Namespace) -> None:
 
     model = init_model(args.config, args.checkpoint, 'cpu', dict(args.cfg_options))
     error = export_model(model, args.out, args.clip, args.texts, args.tokens)
-    print(f"Wrote {args.out}. Its outputs are within {error:.1e} of the model's, relatively.")
+    print(
+        f"Wrote {args.out}. Its outputs differ from the model's by at most {error:.1e} "
+        'of the largest value.'
+    )

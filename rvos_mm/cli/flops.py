@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=positive,
         default=[8, 360, 640],
         metavar=('FRAMES', 'HEIGHT', 'WIDTH'),
-        help='of the clip (default: 8 360 640)',
+        help='the frames, height and width of the clip (default: 8 360 640)',
     )
     add_overrides(parser)
 

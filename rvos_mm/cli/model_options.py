@@ -34,9 +34,11 @@ def add_device_options(group: Any) -> None:
     group.add_argument(
         '--precision',
         choices=PRECISIONS,
-        help="the lower two are meant for a GPU (default: the config's, which is usually float32)",
+        help="the number type; those with 16 bits are meant for a GPU (default: the config's)",
     )
-    group.add_argument('--device', help='such as cpu or cuda:1 (default: a GPU if there is one)')
+    group.add_argument(
+        '--device', help='where to run, such as cpu or cuda:1 (default: a GPU if there is one)'
+    )
 
 
 def load_inferencer(args: argparse.Namespace) -> 'RVOSInferencer':

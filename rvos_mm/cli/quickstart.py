@@ -22,7 +22,10 @@ Mean IoU on two look-alikes that differ only
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        'config', nargs='?', default='ftea_tiny_look-alikes', help='(default: %(default)s)'
+        'config',
+        nargs='?',
+        default='ftea_tiny_look-alikes',
+        help='the config to train (default: %(default)s)',
     )
     add_runner_options(parser)
 

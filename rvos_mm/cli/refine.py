@@ -10,7 +10,11 @@ from .model_options import add_device_options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_benchmark_options(parser)
-    parser.add_argument('predictions', type=Path, help='in any layout that `rvos-mm score` reads')
+    parser.add_argument(
+        'predictions',
+        type=Path,
+        help='the masks to refine, in any layout that `rvos-mm score` reads',
+    )
     parser.add_argument(
         '--out',
         type=Path,

@@ -15,7 +15,9 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 
 
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--work-dir', help='for logs and checkpoints (default: work_dirs/CONFIG)')
+    parser.add_argument(
+        '--work-dir', help='the folder for logs and checkpoints (default: work_dirs/CONFIG)'
+    )
     add_overrides(parser)
     parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
     parser.add_argument('--local-rank', '--local_rank', type=int, default=0, help=argparse.SUPPRESS)

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         'predictions', type=Path, help='a folder or zip of masks, or a .json or .pkl file'
     )
-    parser.add_argument('--protocol', help='score only under this one (see docs/scoring.md)')
+    parser.add_argument('--protocol', help='score only under this protocol (see docs/scoring.md)')
     parser.add_argument(
         '--breakdown', action='store_true', help='also score each kind of object and of sentence'
     )

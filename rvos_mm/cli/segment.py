@@ -60,7 +60,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add_frame_options(group: Any) -> None:
     group.add_argument(
-        '--start', type=_seconds, default=0, metavar='TIME', help='in seconds, or like 1:30'
+        '--start',
+        type=_seconds,
+        default=0,
+        metavar='TIME',
+        help='begin at this time, given in seconds or like 1:30',
     )
     group.add_argument('--end', type=_seconds, metavar='TIME', help='stop before this time')
     group.add_argument(

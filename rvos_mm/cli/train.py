@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--auto-scale-lr',
         action='store_true',
-        help='scale the learning rate instead of accumulating',
+        help='scale the learning rate to your batch, instead of accumulating gradients',
     )
     add_runner_options(parser)
 

@@ -93,7 +93,9 @@ class ClipPipeline:
 
     def _check_ours(self, step: Transform) -> None:
         if isinstance(step, PackClip):
-            raise ConfigError('PackClip must be the last step of its pipeline, and stand once.')
+            raise ConfigError(
+                'PackClip must be the last step of its pipeline, and must appear only once.'
+            )
         if isinstance(step, ResizeClip):
             if self.test_mode and np.unique(step.short_side).size > 1:
                 raise ConfigError(

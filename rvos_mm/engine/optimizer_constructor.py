@@ -51,7 +51,7 @@ class GroupingConstructor(DefaultOptimWrapperConstructor):
             if not any(key in f'.{name}' for name in names):
                 parts = dict.fromkeys(name.partition('.')[0] for name in names)
                 raise ConfigError(
-                    f'optim_wrapper.paramwise_cfg.custom_keys.{key} is in the name of no '
+                    f'optim_wrapper.paramwise_cfg.custom_keys.{key} matches the name of no '
                     f'parameter. The names begin with {", ".join(parts)}.'
                 )
 

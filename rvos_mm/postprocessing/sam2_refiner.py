@@ -57,7 +57,9 @@ class SAM2Refiner:
             if value is not None and not (isinstance(value, int) and value > 0):
                 raise ConfigError(f'SAM2Refiner needs a {setting} above 0, not {value!r}.')
         if size and size % SIZE_STEP:
-            raise ConfigError(f'SAM2Refiner needs a size that {SIZE_STEP} divides, not {size}.')
+            raise ConfigError(
+                f'SAM2Refiner needs a size that is a multiple of {SIZE_STEP}, not {size}.'
+            )
         self.name, self.size, self.num_memories, self.window = name, size, num_memories, window
         self.device = torch.device('cpu')
 

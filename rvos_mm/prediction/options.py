@@ -61,7 +61,7 @@ class PredictOptions:
                 )
         if self.all_queries and (self.exclusive or self.score_threshold is not None):
             raise ConfigError(
-                'test_cfg.all_queries goes with neither exclusive nor score_threshold.'
+                'test_cfg.all_queries cannot be combined with exclusive or score_threshold.'
             )
         if not all(isinstance(step, Mapping) for step in self.postprocessors):
             raise ConfigError(

@@ -79,7 +79,7 @@ class JHMDBSentences(SingleFrameBenchmark):
         if kind not in self._folders:
             self._folders[kind] = {path.name: path for path in self.locate(kind).glob('[!.]*/*')}
         if video_id not in self._folders[kind]:
-            raise DataError(f'The video {video_id} is in no folder of {self.root / kind}.')
+            raise DataError(f'The video {video_id} is not in any folder of {self.root / kind}.')
         return self._folders[kind][video_id]
 
 

@@ -88,7 +88,7 @@ def _eight_bits(values: np.ndarray, mode: str, path: str) -> np.ndarray:
     whites = [white for white in WHITES.get(mode, (65535,)) if brightest <= white]
     if not whites:
         raise DataError(
-            f'{path} has values up to {values.max():g}, so its white is unknown. '
+            f'{path} has values up to {values.max():g}, so it is unclear which value is white. '
             'Save it with 8 or 16 bits.'
         )
     return (values * (255 / whites[0])).clip(0, 255).round().astype(np.uint8)

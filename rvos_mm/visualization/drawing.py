@@ -68,7 +68,7 @@ def save_picture(picture: Image.Image, path: Path, **animation: Any) -> None:
     """
     if path.exists() and not _is_signed(path):
         raise OutputError(
-            f'{path} exists, and is no picture of an earlier run. Move it or choose another folder.'
+            f'{path} exists, and is not from an earlier run. Move it or choose another folder.'
         )
     signature = PngInfo()
     signature.add_text(*SIGNATURE)

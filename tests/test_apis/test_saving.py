@@ -128,7 +128,7 @@ def test_a_users_own_masks_folder_is_never_replaced(out, beside):
     if beside:
         (out / 'results.json').write_text(beside)
     before = contents(out)
-    with pytest.raises(OutputError, match='is no earlier result'):
+    with pytest.raises(OutputError, match='is not an earlier result'):
         save_results(FRAMES, RESULTS, out, overwrite=True)
     assert contents(out) == before
 

@@ -79,7 +79,7 @@ def test_the_loader_keeps_its_options(runner_with):
                 optim_wrapper__constructor='GroupingConstructor',
                 optim_wrapper__paramwise_cfg__custom_keys__backbones__lr_mult=0.1,
             ),
-            'backbones is in the name of no parameter',
+            'backbones matches the name of no parameter',
         ),
     ],
 )

@@ -103,7 +103,7 @@ def test_a_second_run_goes_on_but_never_mixes_runs(generated_data, tmp_path, cal
     assert len(calls) == 2 and len(list(out.glob('*/notes.json'))) == 2
 
     before = contents(out)
-    with pytest.raises(SystemExit, match='refined otherwise'):
+    with pytest.raises(SystemExit, match='with other settings'):
         refine('ytvos', generated_data, given, out, '--sam-size', '256')
     mask = next((given / first).glob('*/*.png'))
     Image.new('1', Image.open(mask).size).save(mask)

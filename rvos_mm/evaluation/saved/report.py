@@ -89,7 +89,7 @@ class Report:
 
 def _number(value: Any) -> float:
     if not math.isfinite(number := float(value)):
-        raise ValueError(f'{value} is no score')
+        raise ValueError(f'{value} is not a score')
     return number
 
 
