@@ -24,11 +24,15 @@ def log(folder, records, tail=''):
 def test_curves_follow_a_run_across_an_interruption(tmp_path):
     before = [dict(step=step, lr=0.1, loss=9, time=1) for step in (10, 20, 30)]
     log(tmp_path / '20270101_000000', before, tail='{"step": 4')
-    after = [dict(step=20, lr=0.1, loss=5), {'step': 2, 'own/J&F (refined)': 0.5, 'time': 7}]
+    after = [
+        dict(step=20, base_lr=0.2, lr=0.1, loss=5),
+        {'step': 2, 'own/J&F (refined)': 0.5, 'time': 7},
+    ]
     log(tmp_path / '20270102_000000', after)
     curves = read_curves(tmp_path)
     assert curves['time'].points == [(10, 1), (20, 1), (30, 1)]
-    loss, _, score = plot_curves({'run': curves}, None).axes
+    loss, rate, score = plot_curves({'run': curves}, None).axes
+    assert rate.lines[0].get_ydata()[-1] == 0.2
     assert loss.lines[0].get_xydata().tolist() == [[10, 9], [20, 5]]
     assert (score.get_title(), score.get_xlabel()) == ('own/J&F (refined)', 'epoch')
 

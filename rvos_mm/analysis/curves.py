@@ -37,6 +37,8 @@ def read_curves(work_dir: Path) -> dict[str, Curve]:
         for line in path.read_text().split('\n')[:-1]:  # a killed run may leave half a line
             record = json.loads(line)
             is_validation = 'lr' not in record
+            if 'base_lr' in record:  # then 'lr' is only that of the first group of parameters
+                record['lr'] = record['base_lr']
             unit = 'epoch' if is_validation and not by_step else 'step'
             skipped = ('step', 'iter', 'epoch') + ('time', 'data_time') * is_validation
             for key in record:

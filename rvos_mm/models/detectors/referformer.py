@@ -27,7 +27,10 @@ class ReferFormer(ReferringDetector):
         **kwargs: See :class:`ReferringDetector`.
     """
 
-    HOT_MODULES = (*ReferringDetector.HOT_MODULES, 'early_fusion', 'transformer', 'mask_decoder')
+    HOT_MODULES = (
+        *ReferringDetector.HOT_MODULES,
+        *('neck', 'early_fusion', 'transformer', 'class_head', 'kernel_head', 'mask_decoder'),
+    )
 
     def __init__(
         self,

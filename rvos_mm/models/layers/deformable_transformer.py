@@ -99,10 +99,12 @@ class DeformableTransformer(BaseModule):
         box_heads = [deepcopy(box_head) for _ in range(num_decoder_layers)]
         nn.init.constant_(box_heads[0].layers[-1].bias[2:], -2.0)
         self.box_heads = nn.ModuleList(box_heads)
+        self._refine = _refine
 
     def compile(self, **options: Any) -> None:
-        for block in (self.positional_encoding, *self.encoder.layers, *self.decoder_layers):
+        for block in (self.positional_encoding, *self.encoder.layers):
             block.compile(**options)
+        self._refine = torch.compile(_refine, **options)
 
     def forward(
         self, levels: Sequence[Tensor], padding_mask: Tensor, sentences: Tensor
@@ -154,23 +156,30 @@ class DeformableTransformer(BaseModule):
         positions = self.query_embedding.weight.expand(len(memory), -1, -1)
         query = sentences[:, None].expand_as(positions)
         reference = self.reference_points(positions).float().sigmoid()  # a point, later a box
+        context = dict(value=memory, query_pos=positions, key_padding_mask=padding, pyramid=pyramid)
         queries, boxes = [], []
         for layer, box_head in zip(self.decoder_layers, self.box_heads, strict=True):
-            width = reference.shape[-1]
-            query = layer(
-                query,
-                value=memory,
-                query_pos=positions,
-                key_padding_mask=padding,
-                reference_points=reference[:, :, None]
-                * valid_ratios.repeat(1, 1, width // 2)[:, None],
-                pyramid=pyramid,
-            )
-            box = (box_head(query) + F.pad(inverse_sigmoid(reference), (0, 4 - width))).sigmoid()
+            query, box = self._refine(layer, box_head, query, reference, valid_ratios, **context)
             reference = box.detach()
             queries.append(query)
             boxes.append(box)
         return torch.stack(queries), torch.stack(boxes)
+
+
+def _refine(
+    layer: nn.Module,
+    box_head: nn.Module,
+    query: Tensor,
+    reference: Tensor,
+    valid_ratios: Tensor,
+    **context: Any,
+) -> tuple[Tensor, Tensor]:
+    """One decoder layer: each ``query`` (M, Q, C) reads round its ``reference``, and moves it."""
+    width = reference.shape[-1]
+    on_levels = reference[:, :, None] * valid_ratios.repeat(1, 1, width // 2)[:, None]
+    query = layer(query, reference_points=on_levels, **context)
+    box = box_head(query) + F.pad(inverse_sigmoid(reference), (0, 4 - width))
+    return query, box.sigmoid()
 
 
 def _cells(maps: Sequence[Tensor]) -> Tensor:
