@@ -143,7 +143,7 @@ def arrange(
 ) -> list[MovingShape]:
     """Place a shape of each (colour, shape, motion) so that they barely overlap."""
     while True:
-        shapes = [_place(*kind, rng, size, pace) for kind in kinds]
+        shapes = [_place(kind, rng, size, pace) for kind in kinds]
         if all(
             np.linalg.norm(a.path - b.path, axis=1).min() > 0.9 * (a.radius + b.radius)
             for a, b in combinations(shapes, 2)
@@ -151,9 +151,8 @@ def arrange(
             return shapes
 
 
-def _place(
-    color: str, shape: str, motion: str, rng: np.random.Generator, size: int, pace: Pace
-) -> MovingShape:
+def _place(kind: Sequence[str], rng: np.random.Generator, size: int, pace: Pace) -> MovingShape:
+    color, shape, motion = kind
     radius = rng.uniform(*pace.radius) * size
     velocity = np.array(MOTIONS[motion]) * rng.uniform(*pace.speed) * size
     offsets = (np.arange(pace.num_frames) - (pace.num_frames - 1) / 2)[:, None] * velocity

@@ -44,7 +44,8 @@ def pretrain_backbone(config: Mapping[str, Any], clips: LabelledClips, steps: in
 def _cell_loss(logits: Tensor, labels: Tensor) -> Tensor:
     """The summed cross-entropies of ``logits`` (B, T, h, w, all classes)."""
     pairs = zip(logits.split(CLASSES, dim=-1), cell_shares(labels, logits.shape[2]), strict=True)
-    return torch.stack([F.cross_entropy(*(x.flatten(0, -2) for x in pair)) for pair in pairs]).sum()
+    losses = [F.cross_entropy(ours.flatten(0, -2), true.flatten(0, -2)) for ours, true in pairs]
+    return torch.stack(losses).sum()
 
 
 def _attend_to_both_frames(attention: Any) -> None:

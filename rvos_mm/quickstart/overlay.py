@@ -1,5 +1,6 @@
 """The quickstart's moving picture."""
 
+from itertools import repeat
 from pathlib import Path
 
 from PIL import Image
@@ -19,8 +20,7 @@ def save_overlay(inferencer: RVOSInferencer, size: int, path: Path) -> None:
     for differing in ATTRIBUTES:
         for video in unseen_look_alikes(differing, VIDEOS_PER_ROW, size):
             tracks = zip(video.sentences, video.segmented_by(inferencer), video.masks, strict=True)
-            for sentence, *masks in tracks:
-                moments = zip(video.frames, *masks, strict=True)
-                films.append([draw_panel(*moment, caption=sentence) for moment in moments])
+            for sentence, predicted, true in tracks:
+                films.append([*map(draw_panel, video.frames, predicted, true, repeat(sentence))])
     first, *others = (tile(panels, 2 * VIDEOS_PER_ROW) for panels in zip(*films, strict=True))
     save_picture(first, path, append_images=others, duration=2000 / FRAME_RATE, loop=0)

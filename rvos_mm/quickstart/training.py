@@ -1,6 +1,7 @@
 """The loop of both pre-trainings, which take a minute and need no Runner."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from mmengine.optim import OptimWrapper
@@ -21,7 +22,10 @@ def minimise(
     others: list[Tensor] = []
     for name, parameter in nn.ModuleList(parts).named_parameters():
         (tables if name.endswith('bias_table') else others).append(parameter)
-    groups = [dict(params=others), dict(params=tables, lr=TABLE_LEARNING_RATE)]
+    groups: list[dict[str, Any]] = [
+        dict(params=others),
+        dict(params=tables, lr=TABLE_LEARNING_RATE),
+    ]
     adam = torch.optim.AdamW(groups, LEARNING_RATE, weight_decay=1e-4, fused=True)
     optimizer = OptimWrapper(adam, clip_grad=dict(max_norm=1.0))
     schedule = torch.optim.lr_scheduler.LambdaLR(

@@ -107,7 +107,7 @@ def train(config: Config, args: argparse.Namespace) -> None:
     amp = args.precision == 'float16'
     config.optim_wrapper.type = 'AmpOptimWrapper' if amp else 'OptimWrapper'
     optimizer = build_optim_wrapper(model, config.optim_wrapper)
-    batch = training_batch(*args.clip, SENTENCES[0])
+    batch = training_batch(SENTENCES[0], *args.clip)
 
     def work() -> None:
         with computing_in(args.precision, torch.device(args.device).type):

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     length = config.train_dataloader.dataset.num_frames
 
     def step(number: int) -> None:
-        batch = training_batch(length, *SIZES[number], SENTENCES[number % len(SENTENCES)])
+        batch = training_batch(SENTENCES[number % len(SENTENCES)], length, *SIZES[number])
         with record_function('forward'):
             losses = model(**model.data_preprocessor(batch, training=True), mode='loss')
             loss, _ = model.parse_losses(losses)

@@ -34,7 +34,7 @@ def random_frames(length: int, height: int, width: int) -> np.ndarray:
     return blocks.take(rows, axis=1).take(columns, axis=2)
 
 
-def training_batch(length: int, height: int, width: int, sentence: str) -> dict[str, Any]:
+def training_batch(sentence: str, length: int, height: int, width: int) -> dict[str, Any]:
     """One clip with one expression and two objects, all of whose frames are supervised."""
     frames, keys = random_frames(length, height, width), list(range(length))
     masks = np.stack([frames[..., 0] > 200, frames[..., 0] < 50])
