@@ -59,7 +59,9 @@ def test_compiled_modules_give_the_same_gradient(config):
     model, batch = perturbed(build_model(config)), first_batch(config.train_dataloader)
     expected = gradient(model, batch)
     graphs = []
-    model.compile_hot_modules(dict(backend=lambda graph, _: graphs.append(graph) or graph))
+    model.compile_hot_modules(
+        dict(dynamic=True, backend=lambda graph, _: graphs.append(graph) or graph)
+    )
     assert_near(gradient(model, batch), expected)
     assert len(graphs) >= 3
 

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
     step(0)
     report('Not compiled')
-    model.compile_hot_modules(dict(backend='aot_eager'))  # it traces, but generates no code
+    model.compile_hot_modules(dict(dynamic=True, backend='aot_eager'))  # this generates no code
     for number, size in enumerate(SIZES[: args.steps]):
         step(number)
         graphs, breaks = counters['stats']['unique_graphs'], counters['graph_break'].total()

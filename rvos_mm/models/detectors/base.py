@@ -32,6 +32,9 @@ Group = Sequence[str]
 # One function serves every Swin block, with a graph for each width and way of cutting windows.
 # Beyond its own limit of 8, torch would stop compiling.
 GRAPHS_PER_FUNCTION = 64
+# The recipes draw their sizes at random. With such sizes, inductor leaves the layouts alone on a
+# GPU, and fails on a CPU unless it is told to.
+COMPILE_DEFAULTS = dict(dynamic=True, options=dict(layout_optimization=False))
 
 
 class ReferringDetector(BaseDetector):
@@ -85,14 +88,13 @@ class ReferringDetector(BaseDetector):
     def compile_hot_modules(self, options: Config | bool | None) -> None:
         """Apply a config's ``compile``: True, or the arguments of ``torch.compile``.
 
-        Sizes are dynamic from the start, because the recipes draw them at random. A part with
-        repeated blocks compiles those, so that one graph serves them all.
+        A part with repeated blocks compiles those, so that one graph serves them all.
         """
         if not options:
             return
         settings = torch.compiler.config
         settings.recompile_limit = max(settings.recompile_limit, GRAPHS_PER_FUNCTION)
-        arguments = {'dynamic': True, **(options if isinstance(options, dict) else {})}
+        arguments = options if isinstance(options, dict) else COMPILE_DEFAULTS
         for name in self.HOT_MODULES:
             self.get_submodule(name).compile(**arguments)
 
