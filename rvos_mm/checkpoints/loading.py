@@ -80,5 +80,6 @@ def _check_resumable(
     if changes := training_changes(trained_with['model'], config.model):
         raise CheckpointError(
             f'Cannot resume from {source}, because the model has changed: '
-            f'{describe_changes(changes)}.'
+            f'{describe_changes(changes)}. Resume with the config in its work folder, or start a '
+            'new run in another --work-dir.'
         )

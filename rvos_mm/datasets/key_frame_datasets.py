@@ -53,9 +53,9 @@ class KeyFrameDataset(ReferringDataset):
         is_random = self.sampling == 'random-window'
         place = np.random.randint(self.num_frames) if is_random else self.num_frames // 2
         positions = [min(max(key - place + i, 0), length - 1) for i in range(self.num_frames)]
-        return positions, {
-            positions.index(key) if self.sampling == 'first-occurrence' else place: 0
-        }
+        if self.sampling == 'first-occurrence':
+            place = positions.index(key)
+        return positions, {place: 0}
 
 
 @DATASETS.register_module()

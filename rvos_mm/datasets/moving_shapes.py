@@ -24,7 +24,8 @@ COLORS = {
 SHAPES = ('circle', 'square', 'triangle')
 MOTIONS = {'left': (-1, 0), 'right': (1, 0), 'up': (0, -1), 'down': (0, 1)}
 ATTRIBUTES = {'colour': list(COLORS), 'shape': list(SHAPES), 'motion': list(MOTIONS)}
-_TURNS = (None, *ATTRIBUTES, *ATTRIBUTES)  # in what the look-alikes differ, video by video
+# In what the look-alikes of successive videos differ. None stands for a video without any.
+_DIFFERING = (None, *ATTRIBUTES, *ATTRIBUTES)
 FRAME_RATE = 8
 ANNOTATED_FRAMES = (3, 5, 7)  # count from 1, as in A2D
 
@@ -98,7 +99,7 @@ def write_moving_shapes(
         for number in range(count):
             video = f'{name}{number:05}'
             rng = np.random.default_rng([seed, split, number])
-            differing = _TURNS[number % len(_TURNS)] if look_alikes else None
+            differing = _DIFFERING[number % len(_DIFFERING)] if look_alikes else None
             shapes = draw_scene(rng, size, differing)
             frames, masks = render(shapes, rng, size)
             write_video(clips_dir / f'{video}.mp4', frames)

@@ -13,8 +13,7 @@ def covering_windows(
     """Yield consecutive windows of ``length`` frames, each with the number that it borrowed.
 
     The last window borrows frames from the one before until it has the ``shortest`` length, so that
-    it is not short of context. A video shorter than ``length``, or any with None, is one
-    window.
+    it is not short of context. A video shorter than ``length``, or any with None, is one window.
     """
     frames = iter(frames)
     previous: list[Frame] = []

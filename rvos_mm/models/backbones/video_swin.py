@@ -58,7 +58,7 @@ class VideoSwin(SwinTransformer3D):
 
     def forward(self, clips: Tensor) -> tuple[Tensor, ...]:
         """Encode ``clips`` (B, 3, T, H, W) into maps (B, C, T, h, w), finest first."""
-        x = self.pos_drop(self.patch_embed(clips)).movedim(1, -1).contiguous()
+        x = self.pos_drop(self.patch_embed(clips)).movedim(1, -1)
         maps = []
         for index, stage in enumerate(self.layers):
             for block in stage.blocks:

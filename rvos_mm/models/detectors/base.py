@@ -32,8 +32,8 @@ Group = Sequence[str]
 # One function serves every Swin block, with a graph for each width and way of cutting windows.
 # Beyond its own limit of 8, torch would stop compiling.
 GRAPHS_PER_FUNCTION = 64
-# The recipes draw their sizes at random. With such sizes, inductor leaves the layouts alone on a
-# GPU, and fails on a CPU unless it is told to.
+# Sizes are dynamic because the recipes draw them at random. Inductor's change of memory layouts
+# fails with such sizes, and it turns that off by itself only on a GPU.
 COMPILE_DEFAULTS = dict(dynamic=True, options=dict(layout_optimization=False))
 
 
