@@ -102,7 +102,10 @@ def test_a_split_is_scored_once_it_has_masks_by_expression(ytvos, score, tmp_pat
     with pytest.raises(SystemExit, match='no public masks'):
         score('ytvos', masks, '--split', 'test', root=root)
     shutil.copytree(masks, root / 'test/Annotations')
-    result = score('ytvos', masks, '--split', 'test', '--videos', 'valid00001', root=root)
+    options = '--split', 'test', '--videos', 'valid00001'
+    assert score('ytvos', masks, *options, root=root)['caveats'][0] == 'generated shapes'
+    (root / 'GENERATED.txt').unlink()
+    result = score('ytvos', masks, *options, root=root)
     assert (result['metrics']['J&F'], result['caveats']) == (1, ['1 of 305 videos'])
 
 

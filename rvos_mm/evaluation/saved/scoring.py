@@ -80,10 +80,11 @@ def _caveats(benchmark: Benchmark, predictions: Predictions, videos: Sequence[Vi
     caveats = [*dict.fromkeys(benchmark.caveats + predictions.caveats)]
     if predictions.label_sets == [''] and len(by_annotator(videos[0].expressions)) > 1:
         caveats.append('one set of predictions for all annotators')
-    whole = benchmark.published.videos or len(benchmark.split_ids)
+    published = benchmark.published.videos
     if (benchmark.root / SHAPES_MARKER).exists():
         caveats.append('generated shapes')
-    elif len(benchmark.video_ids) != whole:
+        published = None
+    if len(benchmark.video_ids) != (whole := published or len(benchmark.split_ids)):
         caveats.append(f'{len(benchmark.video_ids)} of {whole} videos')
     return caveats
 
