@@ -94,7 +94,13 @@ class RVOSRunner(CPUCapableRunner):
         return loop
 
     def build_param_scheduler(self, scheduler: Any) -> Any:
-        schedulers = super().build_param_scheduler(scheduler)
+        try:
+            schedulers = super().build_param_scheduler(scheduler)
+        except ValueError as error:
+            raise ConfigError(
+                f'param_scheduler cannot be built: {error}. A schedule without an end ends with '
+                'the run, so it must begin before that.'
+            ) from error
         if isinstance(self.train_loop, IterBasedTrainLoop) and isinstance(schedulers, list):
             for number, each in enumerate(schedulers):
                 if each.by_epoch:

@@ -151,3 +151,9 @@ def test_parameters_keep_their_rates_in_a_few_groups(tiny_config):
     for name, parameter in runner.model.named_parameters():
         expected = 5e-5 if name.startswith('backbone') else 1e-4
         assert rates.get(parameter) == (expected if parameter.requires_grad else None), name
+
+
+def test_a_schedule_that_begins_after_the_run_is_named(tiny_config):
+    tiny_config.param_scheduler = [dict(type='CosineAnnealingLR', begin=5)]
+    with pytest.raises(ConfigError, match=r'param_scheduler cannot be built.*begin=5'):
+        build_runner(tiny_config).train()
